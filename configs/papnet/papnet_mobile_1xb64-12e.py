@@ -1,0 +1,40 @@
+# The default model. This trains its pre-attention stage: give the trained pose stage as load_from.
+_base_ = ["../_base_/default_runtime.py", "../_base_/papnet_mobile.py", "../_base_/pose_data.py"]
+
+model = dict(stage="pre_attention")
+
+train_pipeline = [
+    dict(type="LoadRGBD", cache_mb=4000),
+    dict(type="RandomAttentionView", size=224, rivals=True, nobody=0.05, no_depth=0.25),
+    dict(type="CameraDistortion"),
+    dict(type="mmpose.PackPoseInputs", meta_keys=()),
+]
+train_dataloader = dict(
+    batch_size=64,
+    drop_last=True,
+    sampler=dict(type="DefaultSampler", shuffle=True),
+    dataset=dict(
+        type="MixedDataset",
+        datasets=[
+            dict(_base_.coco_train, subjects="images", pipeline=train_pipeline),
+            dict(_base_.composed, pipeline=train_pipeline),
+            dict(_base_.lsp, pipeline=train_pipeline),
+            dict(_base_.iri, subjects="images", pipeline=train_pipeline),
+            dict(_base_.rendered, crowd=(0, 3), pipeline=train_pipeline),
+            dict(_base_.nobody, pipeline=train_pipeline),
+        ],
+        counts=[None, 2000, 500, 500, 300, 400],
+    ),
+)
+
+train_cfg = dict(by_epoch=True, max_epochs=12, val_interval=3)
+optim_wrapper = dict(
+    type="BFloat16OptimWrapper",
+    optimizer=dict(
+        type="TimmMuon", lr=3e-3, weight_decay=0.05, momentum=0.9, nesterov=True, normalize_spatial=False
+    ),
+)
+param_scheduler = [
+    dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=60),
+    dict(type="PolyLR", power=1.0, eta_min=1e-5, convert_to_iter_based=True),
+]

@@ -1,0 +1,63 @@
+"""Modules that upstream imports and its wheels lack."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+
+def _raising_by_name(reason: str) -> Callable[[Any], None]:
+    """Fill a module so that any name imports, and fails only when it is called."""
+
+    def fill(module: Any) -> None:
+        def lookup(name: str) -> Callable[..., None]:
+            if name.startswith("__"):
+                raise AttributeError(name)
+
+            def missing(*args: Any, **kwargs: Any) -> None:
+                raise NotImplementedError(f"{module.__name__}.{name} {reason}")
+
+            return missing
+
+        module.__getattr__ = lookup
+
+    return fill
+
+
+def _nms(boxes: Any, scores: Any, iou_threshold: float, offset: int) -> Any:
+    from torchvision.ops import nms
+
+    return nms(boxes + boxes.new_tensor([0, 0, offset, offset]), scores, iou_threshold)
+
+
+def _mmcv_ext(module: Any) -> None:
+    _raising_by_name("needs a compiled mmcv in place of mmcv-lite")(module)
+    module.nms = _nms
+
+
+def _alias_of(original: str) -> Callable[[Any], None]:
+    def fill(module: Any) -> None:
+        module.__getattr__ = import_module(original).__getattribute__
+
+    return fill
+
+
+_not_in_wheel = _raising_by_name("is missing from mmaction2's wheel")
+
+# Used only where no real module is found, so a compiled mmcv wins.
+LAST_RESORTS = {
+    "mmcv._ext": _mmcv_ext,
+    "mmaction.models.localizers.drn": _not_in_wheel,
+    "mmaction.models.localizers.drn.drn": _not_in_wheel,
+    # xtcocotools does not build on Python 3.12 and later.
+    "xtcocotools": _alias_of("pycocotools"),
+    "xtcocotools.coco": _alias_of("pycocotools.coco"),
+    "xtcocotools.cocoeval": _alias_of("pycocotools.cocoeval"),
+    "xtcocotools.mask": _alias_of("pycocotools.mask"),
+}
+
+# Used in place of the real module, which is built against NumPy 1.
+REPLACEMENTS = {"xtcocotools._mask": _alias_of("pycocotools._mask")}

@@ -1,0 +1,161 @@
+"""Public Kinect data sets, in the layouts in which they are downloaded."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy.io import loadmat
+
+from mmhri.datasets.streams import Recording, StreamDataset, active_part, span_with_core
+from mmhri.registry import DATASETS
+from mmhri.runtime.files import blamed_on, existing
+from mmhri.runtime.joints import NECK, SHOULDERS
+from mmhri.runtime.resampling import RATE
+from mmhri.synthetic.motion import Span
+
+OUR_JOINTS = [3, 2, 4, 8, 5, 9, 6, 10, 12, 16]
+
+
+def from_kinect(xyz: np.ndarray) -> np.ndarray:
+    """Turn (T, 20, 3) Kinect joints into (T, 10, 4) of ours. Untracked rows stay zero."""
+    ours = xyz[:, OUR_JOINTS] * (-1, -1, 1)
+    ours[:, NECK] = ours[:, SHOULDERS].mean(1)
+    return np.concatenate([ours, ours[..., 2:] > 0], -1).astype(np.float32)
+
+
+class KinectDataset(StreamDataset):
+    """Args:
+    subjects: The people to take; all by default.
+    except_subjects: The people to leave out.
+    """
+
+    def __init__(
+        self, subjects: Sequence[int] = (), except_subjects: Sequence[int] = (), **kwargs: Any
+    ) -> None:
+        self.subjects, self.except_subjects = subjects, except_subjects
+        super().__init__(**kwargs)
+
+    def files(self, pattern: str) -> Iterator[tuple[Path, re.Match]]:
+        """Give the wanted files, found by a pattern that has a group named ``subject``."""
+        for path in sorted(existing(self.data_root).rglob("*")):
+            match = re.fullmatch(pattern, path.name, re.IGNORECASE)
+            subject = int(match["subject"]) if match else None
+            chosen = subject in (self.subjects or [subject]) and subject not in self.except_subjects
+            if match and chosen:
+                yield path, match
+
+
+@DATASETS.register_module()
+class MSRC12Dataset(KinectDataset):
+    """MSRC-12, with the spans of Hussein et al. in ``sepinst/`` beside the streams.
+
+    Args:
+        negatives: Take only the streams of these gestures, as motion that is no gesture.
+        core: The shares of a span between which its gesture can be named.
+    """
+
+    METAINFO = dict(
+        classes=[
+            "lift_outstretched_arms", "duck", "push_right", "goggles", "wind_it_up", "shoot",
+            "bow", "throw", "had_enough", "change_weapon", "beat_both", "kick",
+        ]
+    )  # fmt: skip
+
+    def __init__(
+        self, negatives: Sequence[str] = (), core: Sequence[float] = (0.25, 0.7), **kwargs: Any
+    ) -> None:
+        self.negatives, self.core = negatives, core
+        super().__init__(**kwargs)
+
+    def recordings(self) -> Iterator[Recording]:
+        found = existing(self.data_root).rglob("*.sep")
+        span_files = {path.stem.lower(): path for path in found}
+        for path, match in self.files(r"p\d+_\d+_(?P<label>\d+)a?_p(?P<subject>\d+)\.csv"):
+            label = self.METAINFO["classes"][int(match["label"]) - 1]
+            span_file = span_files.get(path.stem.lower())
+            if span_file is None or (self.negatives and label not in self.negatives):
+                continue
+            with blamed_on(path, "an MSRC-12 stream"):
+                rows = np.loadtxt(path, ndmin=2).reshape(-1, 81)
+            tracked = rows[:, 1:].any(1)
+            if not tracked.any():
+                continue
+            rows = rows[tracked.argmax() :]  # spans count from the first tracked row
+            times = np.arange(len(rows)) / RATE
+            with blamed_on(span_file, "a list of spans"):
+                ends = np.array(span_file.read_text().split(), int).reshape(-1, 2)
+            spans = [span_with_core(label, *(pair - 1) / RATE, self.core) for pair in ends]
+            skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 4)[..., :3])
+            if spans:
+                kept = [] if self.negatives else spans
+                yield Recording(path.stem, str(int(match["subject"])), times, skeletons, kept)
+
+
+@DATASETS.register_module()
+class UTDMHADDataset(KinectDataset):
+    """UTD-MHAD's skeleton clips, each with its first and last pose held for a second.
+
+    Args:
+        actions: Action numbers, and for each its label and the share of its motion after which
+            it can be named. A gesture's span is its whole clip.
+        negatives: Action numbers that are no gesture.
+    """
+
+    def __init__(
+        self, actions: Mapping[str, tuple[str, float]], negatives: Sequence[int] = (), **kwargs: Any
+    ) -> None:
+        self.actions = {int(number): action for number, action in actions.items()}
+        self.negatives = negatives
+        super().__init__(**kwargs)
+
+    def recordings(self) -> Iterator[Recording]:
+        for path, match in self.files(r"a(?P<action>\d+)_s(?P<subject>\d+)_t\d+_skeleton\.mat"):
+            action, hold = int(match["action"]), int(RATE)
+            if action not in self.actions and action not in self.negatives:
+                continue
+            with blamed_on(path, "a UTD-MHAD skeleton"):
+                xyz = loadmat(path)["d_skel"].transpose(2, 0, 1)
+            clip = from_kinect(xyz[:, [3, 2, 1, 0, *range(4, 20)]])
+            skeletons = np.pad(clip, ((hold, hold), (0, 0), (0, 0)), "edge")
+            times, spans = np.arange(len(skeletons)) / RATE, []
+            if action in self.actions:
+                label, evident = self.actions[action]
+                core = span_with_core(label, *active_part(times, skeletons), (evident, 1.0))[3:]
+                spans = [Span(label, times[hold], times[-hold - 1], *core)]
+            yield Recording(path.stem, match["subject"], times, skeletons, spans)
+
+
+@DATASETS.register_module()
+class UTKinectDataset(KinectDataset):
+    """UTKinect's everyday actions.
+
+    Args:
+        negatives: Take only these actions, each as a clip of motion that is no gesture.
+    """
+
+    def __init__(self, negatives: Sequence[str] = (), **kwargs: Any) -> None:
+        self.negatives = negatives
+        super().__init__(**kwargs)
+
+    def recordings(self) -> Iterator[Recording]:
+        for path, match in self.files(r"joints_(?P<take>s(?P<subject>\d+)_e\d+)\.txt"):
+            with blamed_on(path, "a UTKinect stream"):
+                rows = np.loadtxt(path, ndmin=2)
+                skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 3))
+            times = rows[:, 0] / RATE
+            listing = existing(path.with_name("actionLabel.txt")).read_text()
+            block = re.split(r"s\d+_e\d+", listing.partition(match["take"])[2])[0]
+            spans = [
+                span_with_core(label, int(start) / RATE, int(end) / RATE, (0.3, 0.75))
+                for label, start, end in re.findall(r"(\w+):\s*(\d+)\s+(\d+)", block)
+            ]
+            if not self.negatives:
+                yield Recording(path.stem, match["subject"], times, skeletons, spans)
+            for span in spans:
+                part = (times >= span.start) & (times <= span.end)
+                if span.label in self.negatives and part.any():
+                    name = f"{path.stem} {span.label}"
+                    yield Recording(name, match["subject"], times[part], skeletons[part])

@@ -1,0 +1,36 @@
+"""Interactor PCK as a registered metric."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+import numpy as np
+from mmengine.evaluator import BaseMetric
+
+from mmhri.evaluation.pck import joint_hits, pck_table
+from mmhri.registry import METRICS
+
+
+@METRICS.register_module()
+class InteractorPCK(BaseMetric):
+    """Percentages: PCK of shoulders, elbows, wrists and hips, and pictures with somebody found."""
+
+    default_prefix = "pose"
+
+    def __init__(self, tolerance: float = 0.15, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.tolerance = tolerance
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        for sample in data_samples:
+            truth, found = sample["gt_instances"], sample["pred_instances"]["keypoints"]
+            hits = labelled = np.zeros(10, bool)
+            if len(truth["keypoints"]):
+                labelled = truth["keypoints_visible"][0] > 0
+                first = found[0] if len(found) else None
+                hits = joint_hits(truth["keypoints"][0], labelled, first, self.tolerance)
+            self.results.append((hits, labelled, len(found) > 0))
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        hits, labelled, found = map(np.array, zip(*results))
+        return dict(pck_table(hits, labelled), found=float(100 * found.mean()))

@@ -1,0 +1,122 @@
+"""Scores for gesture events and for the frame-wise scores behind them. Times are in seconds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Hashable, Sequence
+
+import numpy as np
+
+from mmhri.runtime.resampling import RATE
+from mmhri.runtime.triggers import TriggerSettings, firings
+
+GRACE = 0.2  # an event may come this share of its span's length after the span's end
+THRESHOLDS = np.arange(9, 0, -1) / 10  # the ones that the authors' release uses for AP
+
+
+@dataclass
+class Tally:
+    """Counts of matched events, summed over recordings."""
+
+    events: int = 0
+    spans: int = 0
+    seconds: float = 0.0
+    delays: list[float] = field(default_factory=list)  # from start to event, for each hit
+
+    def add(
+        self,
+        events: Sequence[tuple[float, Hashable]],
+        spans: Sequence[tuple[float, float, Hashable]],
+        seconds: float,
+    ) -> None:
+        """Match each (time, label) to the first free (start, end, label) that it falls in."""
+        free = sorted(spans, key=lambda span: span[0])
+        for time, label in sorted(events, key=lambda event: event[0]):
+            for index, (start, end, wanted) in enumerate(free):
+                if wanted == label and start <= time <= end + GRACE * (end - start):
+                    self.delays.append(time - start)
+                    del free[index]
+                    break
+        self.events, self.spans = self.events + len(events), self.spans + len(spans)
+        self.seconds += seconds
+
+    @property
+    def precision(self) -> float:
+        return len(self.delays) / max(self.events, 1)
+
+    @property
+    def recall(self) -> float:
+        return len(self.delays) / max(self.spans, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * len(self.delays) / max(self.events + self.spans, 1)
+
+    @property
+    def delay(self) -> float:
+        return float(np.median(self.delays)) if self.delays else float("nan")
+
+    @property
+    def false_per_hour(self) -> float:
+        return 3600 * (self.events - len(self.delays)) / max(self.seconds, 1e-9)
+
+
+@dataclass(frozen=True)
+class ScoredStream:
+    """(T, classes) scores, the (T) ticks at which they were known, and (N, 2) true spans in ticks."""
+
+    scores: np.ndarray
+    scored_at: np.ndarray
+    spans: np.ndarray
+    labels: np.ndarray
+
+    def frame_labels(self) -> np.ndarray:
+        truth, ticks = np.zeros(self.scores.shape, bool), np.arange(len(self.scores))
+        for (start, end), label in zip(self.spans.round(), self.labels):
+            truth[(ticks >= start) & (ticks <= end), label] = True
+        return truth
+
+
+def tally_streams(streams: Sequence[ScoredStream], settings: TriggerSettings) -> Tally:
+    tally = Tally()
+    for stream in streams:
+        fired = firings(stream.scores, settings)
+        tally.add(
+            [(stream.scored_at[tick] / RATE, label) for tick, label in fired],
+            [(*span / RATE, label) for span, label in zip(stream.spans, stream.labels)],
+            len(stream.scores) / RATE,
+        )
+    return tally
+
+
+def trigger_ap(streams: Sequence[ScoredStream], settings: TriggerSettings) -> float:
+    """Sum precision times each gain in recall as the threshold falls, with the classes pooled."""
+    tallies = [tally_streams(streams, replace(settings, threshold=t)) for t in THRESHOLDS]
+    recalls = np.maximum.accumulate([0.0] + [tally.recall for tally in tallies])
+    return float(np.diff(recalls) @ [tally.precision for tally in tallies])
+
+
+def calibrated_ap(scores: np.ndarray, truth: np.ndarray) -> float:
+    """Give the mean cAP (De Geest et al., 2016) of (frames, classes) scores and flags."""
+    per_class = []
+    for column, flags in zip(scores.T, truth.T):
+        if flags.any() and not flags.all():
+            ranked = flags[np.argsort(-column, kind="stable")]
+            hits, misses = ranked.cumsum()[ranked], (~ranked).cumsum()[ranked]
+            per_class.append(np.mean(hits / (hits + misses * flags.sum() / (~flags).sum())))
+    return float(np.mean(per_class)) if per_class else float("nan")
+
+
+def fit_trigger(streams: Sequence[ScoredStream], settings: TriggerSettings) -> TriggerSettings:
+    """Choose the threshold and cap with the best F1, where 0.1 s of delay costs half a point."""
+
+    def merit(candidate: TriggerSettings) -> float:
+        tally = tally_streams(streams, candidate)
+        return tally.f1 - 0.05 * tally.delay if tally.delays else -np.inf
+
+    candidates = [
+        replace(settings, threshold=threshold, caps=[cap] * len(settings.caps))
+        for threshold in (0.5, 0.6, 0.7, 0.8, 0.9)
+        for cap in (4, 6, 8, 12)
+    ]
+    return max(candidates, key=merit)

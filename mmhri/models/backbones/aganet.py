@@ -1,0 +1,88 @@
+"""AGANet as the paper has it: a space-dominant stage, then a time-dominant one."""
+
+from __future__ import annotations
+
+import torch
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+
+from mmhri.registry import MODELS
+
+
+class _OffsetNorm(nn.BatchNorm2d):
+    """Batch norm that learns an offset and no scale."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, affine=False)
+        self.offset = nn.Parameter(torch.zeros(channels, 1, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features) + self.offset
+
+
+def _unit(
+    in_channels: int,
+    out_channels: int,
+    kernel: tuple[int, int] = (5, 1),
+    stride: tuple[int, int] = (1, 1),
+    padded: bool = True,
+    activation: type[nn.Module] = nn.ReLU,
+) -> nn.Sequential:
+    """Kernels and strides are time by joint."""
+    padding = (kernel[0] // 2, kernel[1] // 2) if padded else (0, 0)
+    conv = nn.Conv2d(in_channels, out_channels, kernel, stride, padding)
+    return nn.Sequential(_OffsetNorm(in_channels), conv, activation())
+
+
+@MODELS.register_module()
+class LSTA(BaseModule):
+    """Local spatial-temporal attention: a mask over ticks and joints."""
+
+    def __init__(self, channels: int = 8) -> None:
+        super().__init__()
+        self.mask = _unit(channels, 1, activation=nn.Sigmoid)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features * (1 + self.mask(features))
+
+
+@MODELS.register_module()
+class GSA(BaseModule):
+    """Global semantic attention: a mask over channels, from the whole window."""
+
+    def __init__(self, channels: int = 64) -> None:
+        super().__init__()
+        self.context = nn.Sequential(
+            _unit(channels, channels, stride=(2, 1)), _unit(channels, channels)
+        )
+        self.mask = _unit(2 * channels, channels, (1, 1), activation=nn.Sigmoid)
+
+    def forward(self, early: Tensor, late: Tensor) -> Tensor:
+        context = self.context(early)
+        summary = torch.cat([context.amax(2, keepdim=True), context.mean(2, keepdim=True)], 1)
+        return late * (1 + self.mask(summary))
+
+
+@MODELS.register_module()
+class AGANet(BaseModule):
+    """(batch, T, joints, 4) skeletons to (batch, 64, T / 4) features.
+
+    Without ``lsta`` and ``gsa`` it is the paper's base-AGANet.
+    """
+
+    def __init__(
+        self, num_joints: int = 10, lsta: dict | None = None, gsa: dict | None = None
+    ) -> None:
+        super().__init__()
+        self.sd1 = _unit(4, 8, (3, 5), stride=(1, 2))
+        self.lsta = nn.Identity() if lsta is None else MODELS.build(lsta)
+        self.sd2 = _unit(8, 32, (3, (num_joints + 1) // 2), padded=False)
+        self.td12 = nn.Sequential(_unit(32, 32, stride=(2, 1)), _unit(32, 64, stride=(2, 1)))
+        self.td34 = nn.Sequential(_unit(64, 64), _unit(64, 64))
+        self.gsa = None if gsa is None else MODELS.build(gsa)
+
+    def forward(self, skeletons: Tensor) -> Tensor:
+        image = skeletons.permute(0, 3, 1, 2)  # (batch, xyz and confidence, time, joint)
+        early = self.td12(self.sd2(self.lsta(self.sd1(image))))
+        late = self.td34(early)
+        return (late if self.gsa is None else self.gsa(early, late))[..., 0]

@@ -1,0 +1,48 @@
+"""The upward half of an hourglass, over a trunk's features."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import torch.nn.functional as F
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+
+from mmhri.registry import MODELS
+
+
+def _conv_bn(in_channels: int, out_channels: int, kernel: int) -> nn.Sequential:
+    conv = nn.Conv2d(in_channels, out_channels, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(out_channels))
+
+
+@MODELS.register_module()
+class LightDecoder(BaseModule):
+    """Merges features from the coarsest to the finest, and gives the finest.
+
+    Args:
+        in_channels, widths, depths: For each level, finest first: the trunk's channels, ours,
+            and the number of residual 3x3 convolutions.
+    """
+
+    def __init__(
+        self, in_channels: Sequence[int], widths: Sequence[int], depths: Sequence[int]
+    ) -> None:
+        super().__init__()
+        self.laterals = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(in_channels, widths))
+        self.lifts = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(widths[1:], widths))
+        self.blocks = nn.ModuleList(
+            nn.ModuleList(_conv_bn(width, width, 3) for _ in range(depth))
+            for width, depth in zip(widths, depths)
+        )
+
+    def forward(self, levels: Sequence[Tensor]) -> list[Tensor]:
+        merged = None
+        for index in reversed(range(len(levels))):
+            features = self.laterals[index](levels[index])
+            if merged is not None:
+                features = features + F.interpolate(self.lifts[index](merged), scale_factor=2.0)
+            merged = F.relu(features)
+            for block in self.blocks[index]:
+                merged = F.relu(merged + block(merged))
+        return [merged]

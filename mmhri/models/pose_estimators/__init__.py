@@ -1,0 +1,5 @@
+"""Pose estimators."""
+
+from mmhri.models.pose_estimators import papnet
+
+__all__ = ["papnet"]

@@ -1,0 +1,129 @@
+"""PAPNet: pre-attention on the whole picture, then pose on a crop."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Sequence
+
+import numpy as np
+import torch
+from mmengine.model import BaseModel
+from mmengine.structures import InstanceData
+from mmpose.structures import PoseDataSample
+from torch import Tensor
+
+from mmhri.models.heads.joint_head import heatmap_peaks
+from mmhri.registry import MODELS
+from mmhri.runtime import joints
+from mmhri.runtime.crops import upper_body_box
+from mmhri.runtime.errors import InputError
+from mmhri.runtime.papnet import PoseStages
+
+STAGES = ("pre_attention", "pose")
+# ImageNet's statistics for R, G and B; then inverse depth, for which "no measurement" stays 0.
+MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)
+
+
+def decode_keypoints(output: Any, size: int) -> Tensor:
+    """Turn any mmpose head's output into (batch, joints, 3): x and y in crop pixels, and a score."""
+    if isinstance(output, (tuple, list)) and output[-1].dim() == 3:  # SimCC: bins along x and y
+        (x_score, x), (y_score, y) = (bins.max(-1) for bins in output)
+        step = size / output[0].shape[-1]
+        return torch.stack([x * step, y * step, torch.min(x_score, y_score).clamp(0, 1)], -1)
+    output = output[-1] if isinstance(output, (tuple, list)) else output
+    if output.dim() == 4:  # heatmaps
+        peaks = heatmap_peaks(output)
+        return torch.cat([peaks[..., :2] * (size / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1)
+    if output.shape[-1] == 3:  # JointHead
+        return output
+    return torch.cat([output[..., :2] * size, torch.ones_like(output[..., :1])], -1)  # regression
+
+
+@MODELS.register_module()
+class PAPNet(BaseModel):
+    """Two mmpose top-down models, trained one at a time and run by the runtime's own code.
+
+    Args:
+        pre_attention: Its head gives the attention map.
+        pose: Any top-down model with a square input.
+        stage: The one that is trained. While it is ``pose``, validation is given the true box.
+        keypoint_names: The pose model's joints, if they are not our ten.
+    """
+
+    def __init__(
+        self,
+        pre_attention: dict,
+        pose: dict,
+        stage: str = "pre_attention",
+        attention_size: int = 224,
+        pose_size: int = 192,
+        keypoint_names: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__()
+        if stage not in STAGES:
+            raise InputError(f"expected stage to be one of {', '.join(STAGES)}, got {stage!r}")
+        self.stage, self.attention_size, self.pose_size = stage, attention_size, pose_size
+        self.pre_attention, self.pose = MODELS.build(pre_attention), MODELS.build(pose)
+        getattr(self, STAGES[1 - STAGES.index(stage)]).requires_grad_(False)
+        mapping = keypoint_names and torch.from_numpy(joints.joint_mapping(keypoint_names))
+        self.register_buffer("mapping", mapping, persistent=False)
+        self.register_buffer("mean", torch.tensor(MEAN)[:, None, None], persistent=False)
+        self.register_buffer("std", torch.tensor(STD)[:, None, None], persistent=False)
+        self.to(memory_format=torch.channels_last)
+
+    def _normalised(self, pixels: Tensor) -> Tensor:
+        """Take (batch, 3 or 4, height, width) uint8 whose colour is BGR."""
+        channels = int(pixels.shape[1])
+        images = pixels.float()[:, [2, 1, 0, 3][:channels]]
+        images = (images - self.mean[:channels]) / self.std[:channels]
+        return images.contiguous(memory_format=torch.channels_last)
+
+    def attention_graph(self, pixels: Tensor) -> Tensor:
+        """The runtime's ``PoseStages.pre_attention``."""
+        return self.pre_attention._forward(self._normalised(pixels.permute(0, 3, 1, 2)))[:, 0]
+
+    def pose_graph(self, pixels: Tensor) -> Tensor:
+        """The runtime's ``PoseStages.pose``."""
+        output = self.pose._forward(self._normalised(pixels.permute(0, 3, 1, 2)))
+        keypoints = decode_keypoints(output, self.pose_size)
+        return keypoints if self.mapping is None else self.mapping @ keypoints
+
+    def stages(self) -> PoseStages:
+        def on_arrays(graph: Callable[[Tensor], Tensor]) -> Callable[[np.ndarray], np.ndarray]:
+            @torch.no_grad()
+            def run(pixels: np.ndarray) -> np.ndarray:
+                return graph(torch.from_numpy(pixels).to(self.mean.device)).float().cpu().numpy()
+
+            return run
+
+        networks = on_arrays(self.attention_graph), on_arrays(self.pose_graph)
+        return PoseStages(*networks, self.attention_size, self.pose_size)
+
+    def forward(
+        self,
+        inputs: Sequence[Tensor],
+        data_samples: list[PoseDataSample] | None = None,
+        mode: str = "tensor",
+    ) -> Any:
+        if mode == "predict":
+            return predict_poses(self.stages(), inputs, data_samples or [], self.stage == "pose")
+        images = self._normalised(torch.stack(list(inputs)))
+        return getattr(self, self.stage)(images, data_samples, mode)
+
+
+def predict_poses(
+    stages: PoseStages, pictures: Sequence[Tensor], samples: list[PoseDataSample], given_box: bool
+) -> list[PoseDataSample]:
+    """Set each sample's ``pred_instances`` to its interactor, or to no instance."""
+    for picture, sample in zip(pictures, samples):
+        color = np.ascontiguousarray(picture.permute(1, 2, 0).cpu().numpy())
+        if given_box:
+            truth = sample.gt_instances
+            box = upper_body_box(truth.keypoints[0][truth.keypoints_visible[0] > 0])
+            found = stages.joints_near(color, box)
+        else:
+            found = stages.find(color, sample.get("depth"))
+        people = np.zeros((0, 10, 3)) if found is None else found[None]
+        sample.pred_instances = InstanceData(
+            keypoints=people[..., :2], keypoint_scores=people[..., 2]
+        )
+    return samples

@@ -1,0 +1,112 @@
+"""A recogniser that scores every tick of a stream, and carries its own trigger settings."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any, Callable, Sequence
+
+import numpy as np
+import torch
+from mmaction.models.recognizers import BaseRecognizer
+from mmaction.structures import ActionDataSample
+from torch import Tensor
+
+from mmhri.registry import MODELS
+from mmhri.runtime.errors import InputError
+from mmhri.runtime.triggers import TriggerSettings
+from mmhri.runtime.windows import Windowing
+
+WINDOWS_AT_ONCE = 256
+
+
+@MODELS.register_module()
+class DenseRecognizer(BaseRecognizer):
+    """Args:
+    windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
+    trigger: ``threshold``, ``rearm`` and ``cooldown``, as in ``TriggerSettings``. The caps start
+        as each class's shortest duration in the training data.
+    """
+
+    def __init__(
+        self, backbone: dict, cls_head: dict, trigger: dict, windowing: dict | None = None
+    ) -> None:
+        preprocessor = dict(type="mmaction.ActionDataPreprocessor")
+        super().__init__(backbone, cls_head, data_preprocessor=preprocessor)
+        self.context: int = getattr(self.backbone, "context", 0)
+        self.windowing = Windowing(**(windowing or dict(length=self.context + 1)))
+        self.rearm, self.cooldown = trigger["rearm"], trigger["cooldown"]
+        self.register_buffer("threshold", torch.tensor(trigger["threshold"]))
+        self.register_buffer("caps", torch.full((self.cls_head.num_classes,), 16))
+
+    @property
+    def trigger_settings(self) -> TriggerSettings:
+        threshold = round(self.threshold.item(), 4)
+        return TriggerSettings(threshold, self.caps.tolist(), self.rearm, self.cooldown)
+
+    def store_trigger(self, settings: TriggerSettings) -> None:
+        self.threshold.fill_(settings.threshold)
+        self.caps.copy_(torch.tensor(settings.caps))
+
+    def check_dataset(self, metainfo: dict) -> None:
+        expected, actual = self.cls_head.num_classes, len(metainfo["classes"])
+        if expected != actual:
+            raise InputError(
+                f"model.cls_head.num_classes is {expected}, but the data has {actual} classes"
+            )
+
+    def fit_dataset(self, dataset: Any) -> None:
+        shortest: dict[int, int] = {}
+        for part in getattr(dataset, "datasets", [dataset]):
+            for stream in part.streams:
+                for label, (start, end, _, _) in zip(stream["labels"].tolist(), stream["spans"]):
+                    ticks = max(round(end - start) + 1, 2)
+                    shortest[label] = min(ticks, shortest.get(label, ticks))
+        for label, ticks in shortest.items():
+            self.caps[label] = ticks
+
+    def extract_feat(self, inputs: Tensor, **kwargs: Any) -> tuple[Tensor, dict]:
+        return self.backbone(inputs), {}
+
+    def _forward(self, inputs: Tensor, **kwargs: Any) -> Tensor:
+        """Give (batch, T - context, classes) logits for (batch, T, joints, 4) skeletons."""
+        return self.cls_head(self.backbone(inputs), int(inputs.shape[1]) - self.context)
+
+    def scores_graph(self, windows: Tensor) -> Tensor:
+        """The runtime's ``GestureRecognizer.network``."""
+        return self._forward(windows)[:, self.windowing.kept].sigmoid()
+
+    def loss(self, inputs: Tensor, data_samples: Sequence[ActionDataSample], **kwargs: Any) -> dict:
+        targets = torch.stack([sample.gt_label for sample in data_samples])
+        return self.cls_head.loss(self._forward(inputs).float(), targets)
+
+    def score_stream(self, stream: Tensor) -> Tensor:
+        """Give (T, classes) scores for a whole (T, joints, 4) stream."""
+        if self.context:
+            past = stream[:1].expand(self.context, -1, -1)
+            return self._forward(torch.cat([past, stream])[None])[0].sigmoid()
+        return score_by_windows(self.scores_graph, self.windowing, stream)
+
+    def predict(
+        self, inputs: Tensor, data_samples: list[ActionDataSample], **kwargs: Any
+    ) -> list[ActionDataSample]:
+        for stream, sample in zip(inputs, data_samples):
+            scores = self.score_stream(stream[: sample.length])
+            record_scores(sample, scores, self.windowing, self.trigger_settings)
+        return data_samples
+
+
+def score_by_windows(
+    graph: Callable[[Tensor], Tensor], windowing: Windowing, stream: Tensor
+) -> Tensor:
+    windows = torch.from_numpy(windowing.cover(stream.cpu().numpy())).to(stream.device)
+    scores = torch.cat([graph(batch) for batch in windows.split(WINDOWS_AT_ONCE)])
+    return scores.flatten(0, 1)[windowing.lookahead :][: len(stream)]
+
+
+def record_scores(
+    sample: ActionDataSample, scores: Tensor, windowing: Windowing, settings: TriggerSettings
+) -> None:
+    """Give a sample what ``TriggerMetric`` reads."""
+    sample.pred_score = scores
+    scored_at = windowing.scored_at(np.arange(len(scores)))
+    sample.set_metainfo(dict(scored_at=scored_at, trigger=asdict(settings)))

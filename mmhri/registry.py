@@ -1,0 +1,34 @@
+"""Children of mmengine's registries, with the scope ``mmhri``."""
+
+from mmengine import registry as root
+from mmengine.registry import Registry
+
+import mmhri.compat  # noqa: F401 (for installs where the .pth file is not read)
+
+
+def _child(parent: Registry, package: str) -> Registry:
+    return Registry(parent.name, parent=parent, scope="mmhri", locations=[f"mmhri.{package}"])
+
+
+RUNNERS = _child(root.RUNNERS, "engine")
+RUNNER_CONSTRUCTORS = _child(root.RUNNER_CONSTRUCTORS, "engine")
+LOOPS = _child(root.LOOPS, "engine")
+HOOKS = _child(root.HOOKS, "engine")
+LOG_PROCESSORS = _child(root.LOG_PROCESSORS, "engine")
+OPTIMIZERS = _child(root.OPTIMIZERS, "engine")
+OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, "engine")
+OPTIM_WRAPPER_CONSTRUCTORS = _child(root.OPTIM_WRAPPER_CONSTRUCTORS, "engine")
+PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS, "engine")
+DATASETS = _child(root.DATASETS, "datasets")
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "datasets")
+TRANSFORMS = _child(root.TRANSFORMS, "datasets")
+FUNCTIONS = _child(root.FUNCTIONS, "datasets")
+MODELS = _child(root.MODELS, "models")
+MODEL_WRAPPERS = _child(root.MODEL_WRAPPERS, "models")
+WEIGHT_INITIALIZERS = _child(root.WEIGHT_INITIALIZERS, "models")
+TASK_UTILS = _child(root.TASK_UTILS, "models")
+METRICS = _child(root.METRICS, "evaluation")
+EVALUATOR = _child(root.EVALUATOR, "evaluation")
+VISUALIZERS = _child(root.VISUALIZERS, "visualization")
+VISBACKENDS = _child(root.VISBACKENDS, "visualization")
+INFERENCERS = _child(root.INFERENCERS, "apis")

@@ -1,0 +1,89 @@
+"""Drawing poses, events and interactions on BGR pictures."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import cv2
+import numpy as np
+
+from mmhri.runtime import joints
+from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
+from mmhri.runtime.pipeline import Event, Result
+
+Color = Sequence[int]
+LEFT, RIGHT, MIDDLE = (255, 190, 60), (60, 150, 255), (235, 235, 235)
+ACCENT, INK = (110, 230, 110), (25, 25, 25)
+EVENT_SECONDS = 1.2
+STAGE = Intrinsics(500, 500, 320, 240)  # where skeleton files are shown
+
+
+def stroke(image: np.ndarray) -> int:
+    return max(round(max(image.shape[:2]) / 400), 1)
+
+
+def _pixel(point: Sequence[float] | np.ndarray) -> tuple[int, int]:
+    x, y = np.clip(point, -30_000, 30_000)
+    return round(x), round(y)
+
+
+def draw_label(
+    image: np.ndarray, text: str, corner: Sequence[float], color: Color, size: float = 1.0
+) -> int:
+    """Draw a tag from its top left corner, moved to lie within the picture; give its height."""
+    scale = size * max(max(image.shape[:2]) / 1300, 0.35)
+    thickness, pad = max(round(1.5 * scale), 1), round(6 * scale)
+    (width, height), base = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, thickness)
+    extent = np.array([width + 2 * pad, height + base + pad])
+    low = np.maximum(np.minimum(corner, image.shape[1::-1] - extent), 0)
+    cv2.rectangle(image, _pixel(low), _pixel(low + extent), color, cv2.FILLED)
+    origin = _pixel(low + (pad, height + pad // 2))
+    cv2.putText(image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, scale, INK, thickness, cv2.LINE_AA)
+    return int(extent[1])
+
+
+def draw_box(image: np.ndarray, box: np.ndarray, color: Color, thickness: int) -> None:
+    cv2.rectangle(image, _pixel(box[:2]), _pixel(box[2:]), color, thickness, cv2.LINE_AA)
+
+
+def draw_skeleton(image: np.ndarray, keypoints: np.ndarray) -> None:
+    """Draw (10, 3) keypoints: left in blue, right in orange, and guesses thin."""
+    points, width = [_pixel(point) for point in keypoints[:, :2]], stroke(image)
+    colors = [MIDDLE, MIDDLE] + [LEFT, RIGHT] * 4
+    seen = keypoints[:, 2] >= joints.SEEN
+    for a, b in joints.BONES:
+        color = MIDDLE if b in joints.HIPS else colors[b]
+        cv2.line(image, points[a], points[b], color, width if seen[a] and seen[b] else 1, cv2.LINE_AA)
+    for point, color, solid in zip(points, colors, seen):
+        cv2.circle(image, point, 2 * width, color, cv2.FILLED if solid else 1, cv2.LINE_AA)
+
+
+class Annotator:
+    """Draws one source's results. An event stays on the picture long enough to be read."""
+
+    def __init__(self) -> None:
+        self.recent: list[Event] = []
+
+    def update(self, frame: Frame | SkeletonFrame, result: Result) -> np.ndarray:
+        filmed = isinstance(frame, Frame)
+        image = frame.color.copy() if isinstance(frame, Frame) else np.full((480, 640, 3), 40, "u1")
+        pose = result.pose
+        if pose is None:
+            draw_label(image, "nobody", (8, image.shape[0]), MIDDLE)
+        elif pose.keypoints is not None:
+            draw_skeleton(image, pose.keypoints)
+        elif pose.keypoints_3d is not None and not filmed:
+            xyz = np.maximum(pose.keypoints_3d, (-np.inf, -np.inf, 0.1))
+            draw_skeleton(image, np.column_stack([STAGE.project(xyz), np.ones(10)]))
+        if pose is not None and pose.box is not None:
+            text = f"person {pose.person}"
+            if pose.keypoints_3d is not None:
+                text += f", {pose.keypoints_3d[joints.NECK, 2]:.1f} m"
+            draw_box(image, pose.box, ACCENT, max(stroke(image) // 2, 1))
+            draw_label(image, text, (pose.box[0], pose.box[3]), ACCENT)
+        self.recent = [e for e in self.recent if 0 <= result.time - e.time < EVENT_SECONDS]
+        self.recent += result.events
+        top = 8
+        for event in reversed(self.recent):
+            top += 4 + draw_label(image, f"{event.label} {event.score:.2f}", (8, top), ACCENT, 2.0)
+        return image

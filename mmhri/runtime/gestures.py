@@ -1,0 +1,90 @@
+"""Skeletons in, gestures out."""
+
+from __future__ import annotations
+
+from typing import Callable, Sequence
+
+import numpy as np
+
+from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines import load_network
+from mmhri.runtime.joints import SHOULDERS
+from mmhri.runtime.resampling import Resampler
+from mmhri.runtime.triggers import Trigger, TriggerSettings
+from mmhri.runtime.windows import SlidingWindow, Windowing
+
+LONGEST_GAP = 1.0  # seconds without a skeleton, after which the past says nothing
+
+
+def cleaned(skeletons: np.ndarray) -> np.ndarray:
+    """Zero the joints of (..., 10, 4) skeletons that are not finite or have no confidence."""
+    known = np.isfinite(skeletons).all(-1, keepdims=True) & (skeletons[..., 3:] > 0)
+    return np.where(known, skeletons, 0).astype(np.float32)
+
+
+def has_torso(skeletons: np.ndarray) -> np.ndarray:
+    """Say which cleaned skeletons have both shoulders, which the recogniser measures from."""
+    return (skeletons[..., SHOULDERS, 3] > 0).all(-1)
+
+
+class GestureRecognizer:
+    """Resamples, scores and triggers, for one person.
+
+    Args:
+        network: A (1, length, 10, 4) window to its (1, stride, classes) kept scores.
+    """
+
+    def __init__(
+        self,
+        network: Callable[[np.ndarray], np.ndarray],
+        classes: Sequence[str],
+        windowing: Windowing,
+        settings: TriggerSettings,
+    ) -> None:
+        self.network, self.classes = network, list(classes)
+        self.windowing, self.settings = windowing, settings
+        self.reset()
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, backend: str = "auto") -> GestureRecognizer:
+        return cls(
+            load_network(bundle.graphs["scores"], backend),
+            bundle.settings["classes"],
+            Windowing(**bundle.settings["windowing"]),
+            TriggerSettings(**bundle.settings["trigger"]),
+        )
+
+    def reset(self) -> None:
+        """Forget everything, as for a new person."""
+        self.trigger = Trigger(self.settings)
+        self._forget_motion()
+
+    def _forget_motion(self) -> None:
+        """Start a new window. The trigger stays, so that a held pose does not fire again."""
+        self.resampler, self.window = Resampler(), SlidingWindow(self.windowing)
+        self.scores = np.zeros(len(self.classes), np.float32)
+        self.time: float | None = None
+        self.has_depth = False
+
+    def update(self, time: float, skeleton: np.ndarray) -> list[tuple[str, float]]:
+        """Take (10, 4) joints, as in ``SkeletonFrame``, and give each (label, score) that fires."""
+        skeleton = cleaned(skeleton)
+        if time == self.time or not has_torso(skeleton):
+            return []
+        has_depth = bool(skeleton[:, 2].any())
+        if self.time is not None and not (
+            0 < time - self.time <= LONGEST_GAP and has_depth == self.has_depth
+        ):
+            self._forget_motion()
+        self.time, self.has_depth = time, has_depth
+        fired = []
+        for tick in self.resampler.update(time, skeleton):
+            window = self.window.update(tick)
+            if window is None or self.window.seen <= self.windowing.lookahead:
+                continue
+            for self.scores in self.network(window)[0, self.windowing.lookahead - self.window.seen :]:
+                best = int(self.scores.argmax())
+                score = float(self.scores[best])
+                if self.trigger.update(best, score):
+                    fired.append((self.classes[best], score))
+        return fired

@@ -1,0 +1,66 @@
+"""From pixels to metres, by the depth image and the intrinsics."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from mmhri.runtime import joints
+from mmhri.runtime.frames import Intrinsics
+
+FLESH = 0.03  # metres from the visible surface to the joint
+TORSO_THICKNESS = 0.3  # how far head, shoulders and hips can lie from the torso's middle
+BONE_REACH = 0.4  # how much nearer or farther a joint can be than the one it hangs from
+PATCH = 0.07  # the radius of a joint's patch, in body sizes
+
+
+def _torso_weights() -> np.ndarray:
+    """Give (25, 10) weights of joints that spread points over the chest and belly."""
+    across, down = (axis.ravel() for axis in np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2))
+    weights = np.zeros((25, 10))
+    weights[:, joints.SHOULDERS] = np.column_stack([across, 1 - across]) * (1 - 0.8 * down[:, None])
+    weights[:, joints.HIPS] = np.column_stack([across, 1 - across]) * 0.8 * down[:, None]
+    return weights
+
+
+TORSO_WEIGHTS = _torso_weights()
+PATCH_OFFSETS = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), -1).reshape(25, 2)
+
+
+def _measurements(depth: np.ndarray, points: np.ndarray) -> list[list[float]]:
+    """Give the sorted valid depths at each row of (rows, N, 2) pixels."""
+    values = cv2.remap(depth, points.astype(np.float32), None, cv2.INTER_NEAREST)  # type: ignore
+    return [[z for z in row if 0 < z < np.inf] for row in np.sort(values).tolist()]
+
+
+def torso_depth(xy: np.ndarray, depth: np.ndarray) -> float | None:
+    """Give the distance of a (10, 2) pose's torso, or None if the camera measured too little."""
+    [measured] = _measurements(depth, (TORSO_WEIGHTS @ xy)[None])
+    # Arms can hide much of the chest, so lean toward the far side of the median.
+    return measured[len(measured) * 3 // 5] if len(measured) >= 3 else None
+
+
+def lift(xy: np.ndarray, depth: np.ndarray, intrinsics: Intrinsics, torso: float) -> np.ndarray:
+    """Give (10, 3) metres for (10, 2) pixels, given the torso's distance.
+
+    Each joint takes its depth from the measurements near it that a body allows, which leaves out
+    holes and the wall behind. With none left, it takes the depth of the joint that it hangs from.
+    """
+    patches = _measurements(depth, xy[:, None] + PATCH * joints.body_size(xy) * PATCH_OFFSETS)
+    z = [torso] * len(xy)
+
+    def estimate(joint: int, anchor: float, nearer: float, farther: float, share: float) -> None:
+        allowed = [value for value in patches[joint] if -nearer < value - anchor < farther]
+        z[joint] = allowed[int(len(allowed) * share)] if len(allowed) >= 2 else anchor
+
+    estimate(joints.HEAD, torso, BONE_REACH, TORSO_THICKNESS, 0.4)
+    for joint in joints.SHOULDERS + joints.HIPS:  # anything much nearer is a hand in front
+        estimate(joint, torso, TORSO_THICKNESS / 2, TORSO_THICKNESS, 0.5)
+    for shoulder, elbow, wrist in zip(joints.SHOULDERS, joints.ELBOWS, joints.WRISTS):
+        estimate(elbow, z[shoulder], BONE_REACH, 0.7 * BONE_REACH, 0.5)
+        # An elbow's depth may be a guess, so the shoulder bounds how near the wrist comes.
+        nearer = z[elbow] - z[shoulder] + 2 * BONE_REACH
+        estimate(wrist, z[elbow], nearer, 0.5 * BONE_REACH, 0.2)
+    xyz = intrinsics.back_project(xy, np.array(z) + FLESH)
+    xyz[joints.NECK] = (xyz[joints.LEFT_SHOULDER] + xyz[joints.RIGHT_SHOULDER]) / 2
+    return xyz

@@ -1,0 +1,128 @@
+"""The whole live path: a frame in, the interactor and their gestures out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines import check_backend
+from mmhri.runtime.files import PathLike, blamed_on
+from mmhri.runtime.frames import Frame, SkeletonFrame
+from mmhri.runtime.gestures import GestureRecognizer, cleaned, has_torso
+from mmhri.runtime.joints import MIRROR
+from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.tracking import Pose, Tracker
+
+
+@dataclass(frozen=True)
+class Event:
+    """A gesture. Its frame and time are those of the newest frame seen when it fired."""
+
+    frame: int
+    time: float
+    type: str
+    label: str
+    score: float
+    person: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one frame gave. ``pose`` is None when nobody is there; ``scores`` has every gesture."""
+
+    frame: int
+    time: float
+    pose: Pose | None
+    events: list[Event]
+    scores: dict[str, float]
+
+
+class Pipeline:
+    """Follows the interactor in one stream of frames and reports their gestures.
+
+    Args:
+        gestures: The name of a shipped model, or a bundle's path.
+        pose: The same, for the pose model.
+        backend: ``auto``, ``onnxruntime`` or ``openvino``.
+        mirrored: The frames are mirror images. Left and right are then still the person's own.
+        threads: CPU threads for the pose networks.
+    """
+
+    def __init__(
+        self,
+        gestures: PathLike = "default",
+        pose: PathLike = "default",
+        backend: str = "auto",
+        mirrored: bool = False,
+        threads: int = 1,
+    ) -> None:
+        check_backend(backend)
+        with blamed_on(gestures, "a gestures bundle"):
+            bundle = Bundle.load(gestures, "gestures")
+            self.recognizer = GestureRecognizer.from_bundle(bundle, backend)
+        with blamed_on(pose, "a pose bundle"):
+            bundle = Bundle.load(pose, "pose")
+            self.tracker = Tracker(PoseStages.from_bundle(bundle, backend, threads))
+        self.mirrored = mirrored
+        self.reset()
+
+    def reset(self) -> None:
+        """Start a new stream: frames count from 0 and people from 1."""
+        self.tracker.reset()
+        self.recognizer.reset()
+        self.frames = self.person = 0
+
+    def update(self, frame: Frame | SkeletonFrame) -> Result:
+        index, self.frames = self.frames, self.frames + 1
+        if isinstance(frame, SkeletonFrame):
+            skeleton = cleaned(frame.keypoints)
+            pose = _given_pose(skeleton)
+        else:
+            pose = self.tracker.update(frame)
+            skeleton = skeleton_of(pose)
+        if pose is None:
+            return Result(index, frame.time, None, [], dict.fromkeys(self.recognizer.classes, 0.0))
+        if self.mirrored:
+            pose, skeleton = _unmirrored(pose), skeleton[MIRROR] * (-1, 1, 1, 1)
+        if pose.person != self.person:
+            self.person = pose.person
+            self.recognizer.reset()
+        events = [
+            Event(index, frame.time, "gesture", label, score, pose.person)
+            for label, score in self.recognizer.update(frame.time, skeleton)
+        ]
+        scores = dict(zip(self.recognizer.classes, self.recognizer.scores.tolist()))
+        return Result(index, frame.time, pose, events, scores)
+
+
+def skeleton_of(pose: Pose | None) -> np.ndarray:
+    """Give a pose as a ``SkeletonFrame``'s (10, 4) keypoints."""
+    skeleton = np.zeros((10, 4), np.float32)
+    if pose is not None:
+        skeleton[:, 3] = 1
+        if pose.keypoints is not None:
+            skeleton[:, :2], skeleton[:, 3] = pose.keypoints[:, :2], pose.keypoints[:, 2] + 1e-6
+        if pose.keypoints_3d is not None:
+            skeleton[:, :3] = pose.keypoints_3d
+    return skeleton
+
+
+def _given_pose(skeleton: np.ndarray) -> Pose | None:
+    if not has_torso(skeleton):
+        return None
+    known = skeleton[:, 3:] > 0
+    xyz = np.where(known, skeleton[:, :3], skeleton[known[:, 0], :3].mean(0))
+    if xyz[:, 2].any():
+        return Pose(1, None, xyz, None)
+    return Pose(1, np.column_stack([xyz[:, :2], skeleton[:, 3]]), None, None)
+
+
+def _unmirrored(pose: Pose) -> Pose:
+    """Swap left and right. Pixels stay the source's; metres become the real camera's."""
+    return replace(
+        pose,
+        keypoints=None if pose.keypoints is None else pose.keypoints[MIRROR],
+        keypoints_3d=None if pose.keypoints_3d is None else pose.keypoints_3d[MIRROR] * (-1, 1, 1),
+    )

@@ -1,0 +1,66 @@
+"""Everything that gives frames."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable, Generator, Union
+
+from mmhri.runtime.files import IMAGE_SUFFIXES, PathLike, existing, read_image
+from mmhri.runtime.frames import Frame, SkeletonFrame
+from mmhri.runtime.sources.background import newest, prefetched
+from mmhri.runtime.sources.bag import BAG_SUFFIXES, bag_frames
+from mmhri.runtime.sources.rgbd_folder import rgbd_frames
+from mmhri.runtime.sources.skeleton_file import skeleton_frames
+from mmhri.runtime.sources.video import camera_frames, stream_frames, video_frames
+
+Frames = Generator[Union[Frame, SkeletonFrame], None, None]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Iterating over a source opens it and gives its frames.
+
+    Attributes:
+        name: As given, less any password.
+        live: Frames come in real time, and those that the reader is too slow for are dropped.
+    """
+
+    name: str
+    live: bool
+    read: Callable[[], Frames]
+
+    def __iter__(self) -> Frames:
+        return (newest if self.live else prefetched)(self.read())
+
+
+def _image_frames(path: PathLike) -> Frames:
+    yield Frame(read_image(path))
+
+
+def without_password(url: str) -> str:
+    url = re.sub(r"(://[^/:]*):[^/]*@", r"\1:***@", url)
+    return re.sub(r"(?i)([?&;][a-z_]*(pass|pwd|token|key|secret)[a-z_]*=)[^&;]*", r"\1***", url)
+
+
+def open_source(source: PathLike | int) -> Source:
+    """Take a camera index, a stream URL, a video, an image, a bag, an RGB-D folder or an .npz."""
+    name = str(source)
+    if name.isdecimal() and not os.path.exists(name):
+        return Source(name, True, partial(camera_frames, int(name)))
+    if re.match(r"\w+://", name):
+        return Source(without_password(name), True, partial(stream_frames, name, without_password(name)))
+    path = existing(name)
+    suffix = path.suffix.lower()
+    reader: Callable[[PathLike], Frames] = video_frames
+    if path.is_dir():
+        reader = rgbd_frames
+    elif suffix in BAG_SUFFIXES:
+        reader = bag_frames
+    elif suffix == ".npz":
+        reader = skeleton_frames
+    elif suffix in IMAGE_SUFFIXES:
+        reader = _image_frames
+    return Source(name, False, partial(reader, name))

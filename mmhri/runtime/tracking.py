@@ -1,0 +1,150 @@
+"""Following one interactor from frame to frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mmhri.runtime import joints
+from mmhri.runtime.crops import Square, upper_body_box
+from mmhri.runtime.frames import Frame
+from mmhri.runtime.lifting import lift, torso_depth
+from mmhri.runtime.papnet import PoseStages, presence
+from mmhri.runtime.smoothing import OneEuroFilter
+
+STILL_PRESENT = 0.3  # lower than what it takes to be found, so that the answer does not flicker
+PATIENCE = 1.0  # seconds for which somebody who is lost keeps their id
+LOOK_AROUND = 0.4  # seconds between looks for somebody who has stepped up
+LOOKS_TO_WIN = 2
+ADVANTAGE = 1.25  # how much nearer, or larger, they must be
+
+
+@dataclass(frozen=True)
+class Pose:
+    """The interactor in one frame.
+
+    Attributes:
+        person: An id, from 1, that lasts while this person stays.
+        keypoints: (10, 3) x and y in the frame's pixels, and a score. None for a skeleton file.
+        keypoints_3d: (10, 3) metres in the camera frame. None without depth.
+        box: [x1, y1, x2, y2] around the upper body, within the frame. None for a skeleton file.
+    """
+
+    person: int
+    keypoints: np.ndarray | None
+    keypoints_3d: np.ndarray | None
+    box: np.ndarray | None
+
+
+@dataclass
+class _Track:
+    person: int
+    xy: np.ndarray
+    square: Square
+    seen_at: float
+    distance: float | None = None
+    measured_at: float = -np.inf
+    pixels: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(1.5, 8.0))
+    depths: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(1.5, 6.0))
+
+    def owns(self, keypoints: np.ndarray, reach: float) -> bool:
+        """Say whether a pose is this person's: of their size, within ``reach`` body sizes."""
+        size, xy = joints.body_size(self.xy), keypoints[:, :2]
+        shift = np.hypot(*(xy[joints.NECK] - self.xy[joints.NECK]))
+        return bool(shift < reach * size and 0.55 < joints.body_size(xy) / size < 1.8)
+
+
+class Tracker:
+    """Crops from the last pose, and runs pre-attention only to find or to change the person."""
+
+    def __init__(self, stages: PoseStages) -> None:
+        self.stages = stages
+        self.reset()
+
+    def reset(self) -> None:
+        self.track: _Track | None = None
+        self.people = self.rival_wins = 0
+        self.looked_at = -np.inf
+        self.lost = True
+        self.shape: tuple[int, ...] = ()
+
+    def update(self, frame: Frame) -> Pose | None:
+        gone = self.track is not None and self.lost and abs(frame.time - self.track.seen_at) > PATIENCE
+        if gone or frame.color.shape != self.shape:
+            self.track, self.shape = None, frame.color.shape
+        self.lost = True
+        track = self.track
+        keypoints = None if track is None else self._follow(track, frame)
+        if track is None or keypoints is None:
+            keypoints = self._look(frame)
+            if keypoints is None:
+                return None
+            if track is None or not track.owns(keypoints, 1.5):
+                # A bystander does not take over while the interactor is only hidden for a moment.
+                if track is not None and 0 <= frame.time - track.seen_at < PATIENCE / 2:
+                    return None
+                track = self._start(keypoints, frame)
+        elif abs(frame.time - self.looked_at) >= LOOK_AROUND:
+            rival = self._rival(track, frame)
+            self.rival_wins = 0 if rival is None else self.rival_wins + 1
+            if rival is not None and self.rival_wins >= LOOKS_TO_WIN:
+                track, keypoints = self._start(rival, frame), rival
+        self.lost = False
+        return self._advance(track, keypoints, frame)
+
+    def _follow(self, track: _Track, frame: Frame) -> np.ndarray | None:
+        keypoints = self.stages.joints_in(frame.color, track.square)
+        followed = presence(keypoints) >= STILL_PRESENT and track.owns(keypoints, 1.0)
+        return keypoints if followed else None
+
+    def _look(self, frame: Frame) -> np.ndarray | None:
+        self.looked_at = frame.time
+        return self.stages.find(frame.color, frame.depth)
+
+    def _rival(self, track: _Track, frame: Frame) -> np.ndarray | None:
+        """Give the keypoints of somebody else who is clearly more prominent, if there is one."""
+        self.looked_at = frame.time
+        box = self.stages.attend(frame.color, frame.depth)
+        if box is None:
+            return None
+        centre, (x, y, side) = (box[:2] + box[2:]) / 2, track.square
+        if np.hypot(*(centre - (x, y))) < side / 5 and (box[2:] - box[:2]).max() < 0.8 * side:
+            return None
+        keypoints = self.stages.joints_near(frame.color, box)
+        if keypoints is None or track.owns(keypoints, 0.5):
+            return None
+        xy = keypoints[:, :2]
+        distance = None if frame.depth is None else torso_depth(xy, frame.depth)
+        if distance and track.distance:
+            return keypoints if track.distance > ADVANTAGE * distance else None
+        return keypoints if joints.body_size(xy) > ADVANTAGE * joints.body_size(track.xy) else None
+
+    def _start(self, keypoints: np.ndarray, frame: Frame) -> _Track:
+        self.people, self.rival_wins, xy = self.people + 1, 0, keypoints[:, :2]
+        self.track = _Track(self.people, xy, Square.around_torso(xy), frame.time)
+        return self.track
+
+    def _advance(self, track: _Track, keypoints: np.ndarray, frame: Frame) -> Pose:
+        xy = track.pixels.update(frame.time, keypoints[:, :2], joints.body_size(track.xy))
+        x, y, side = Square.around_torso(xy)
+        track.xy, track.seen_at = xy, frame.time
+        track.square = Square(x, y, (side + track.square.side) / 2)
+        height, width = frame.color.shape[:2]
+        box = upper_body_box(xy).clip(0, (width - 1, height - 1) * 2)
+        smoothed = np.concatenate([xy, keypoints[:, 2:]], 1)
+        return Pose(track.person, smoothed, self._lift(track, frame), box)
+
+    @staticmethod
+    def _lift(track: _Track, frame: Frame) -> np.ndarray | None:
+        if frame.depth is None or frame.intrinsics is None:
+            return None
+        measured = torso_depth(track.xy, frame.depth)
+        if measured is not None:
+            track.distance, track.measured_at = measured, frame.time
+        elif abs(frame.time - track.measured_at) > PATIENCE:
+            track.distance = None
+        if track.distance is None:
+            return None
+        xyz = lift(track.xy, frame.depth, frame.intrinsics, track.distance)
+        return xyz * (track.depths.update(frame.time, xyz[:, 2:]) / xyz[:, 2:])

@@ -1,0 +1,1 @@
+"""Generated motion and rendered RGB-D scenes, for the demo and for training. NumPy only."""

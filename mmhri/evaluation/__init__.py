@@ -1,3 +1,5 @@
-"""Metrics."""
-from mmhri.evaluation import pose_metric
-from mmhri.evaluation import trigger_metric
+"""Metrics: thin registered classes over plain NumPy scorers. Importing this registers them."""
+
+from mmhri.evaluation import hoi_metric, pose_metric, trigger_metric
+
+__all__ = ["hoi_metric", "pose_metric", "trigger_metric"]

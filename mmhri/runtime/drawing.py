@@ -9,11 +9,13 @@ import numpy as np
 
 from mmhri.runtime import joints
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
+from mmhri.runtime.interactions import Interaction, box_iou
 from mmhri.runtime.pipeline import Event, Result
 
 Color = Sequence[int]
 LEFT, RIGHT, MIDDLE = (255, 190, 60), (60, 150, 255), (235, 235, 235)
 ACCENT, INK = (110, 230, 110), (25, 25, 25)
+PALETTE = (ACCENT, LEFT, RIGHT, (230, 140, 255), (90, 235, 245), (220, 220, 130))
 EVENT_SECONDS = 1.2
 STAGE = Intrinsics(500, 500, 320, 240)  # where skeleton files are shown
 
@@ -56,6 +58,32 @@ def draw_skeleton(image: np.ndarray, keypoints: np.ndarray) -> None:
         cv2.line(image, points[a], points[b], color, width if seen[a] and seen[b] else 1, cv2.LINE_AA)
     for point, color, solid in zip(points, colors, seen):
         cv2.circle(image, point, 2 * width, color, cv2.FILLED if solid else 1, cv2.LINE_AA)
+
+
+def draw_interactions(color: np.ndarray, interactions: Sequence[Interaction]) -> np.ndarray:
+    """Draw the best few human-object pairs, each in a colour of its own and with all its verbs."""
+    pairs: list[list[Interaction]] = []
+    for interaction in interactions:
+        pair = next((pair for pair in pairs if _same_pair(pair[0], interaction)), None)
+        if pair is not None:
+            pair.append(interaction)
+        elif len(pairs) < len(PALETTE):
+            pairs.append([interaction])
+    image, width, top = color.copy(), stroke(color), 4
+    for (first, *_), shade in zip(pairs, PALETTE):
+        draw_box(image, first.human, shade, max(width // 2, 1))
+        draw_box(image, first.object, shade, width)
+        ends = [_pixel((box[:2] + box[2:]) / 2) for box in (first.human, first.object)]
+        cv2.arrowedLine(image, ends[0], ends[1], shade, width, cv2.LINE_AA)
+    for pair, shade in zip(pairs, PALETTE):
+        verbs = ", ".join(f"{each.verb} {each.score:.2f}" for each in pair[:3])
+        top += 2 + draw_label(image, f"{pair[0].object_label}: {verbs}", (4, top), shade)
+    return image
+
+
+def _same_pair(first: Interaction, second: Interaction) -> bool:
+    boxes = [np.stack([each.human, each.object]) for each in (first, second)]
+    return first.object_label == second.object_label and box_iou(*boxes).diagonal().min() > 0.5
 
 
 class Annotator:

@@ -16,6 +16,7 @@ import numpy as np
 
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic
+from mmhri.runtime.interactions import Interaction
 from mmhri.runtime.pipeline import Event, Result
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
@@ -46,6 +47,19 @@ def pose_record(source: str, result: Result) -> dict:
         keypoints=pose and rounded(pose.keypoints, 2),
         keypoints_3d=pose and rounded(pose.keypoints_3d, 3),
     )
+
+
+def hoi_record(source: str, frame: int, interactions: list[Interaction]) -> dict:
+    listed = [
+        {
+            **vars(each),
+            "human": rounded(each.human, 1),
+            "object": rounded(each.object, 1),
+            "score": float(f"{each.score:.4g}"),
+        }
+        for each in interactions
+    ]
+    return dict(source=source, frame=frame, interactions=listed)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Generator
 
 import numpy as np
 
@@ -30,10 +30,7 @@ class DemoScene:
         self.bystander, _ = motion.perform(rng, ["raise_left", None, "swing_right", None] * 3)
         self.passer_by, _ = motion.perform(rng, [], gap=(1, 1))
 
-    def __len__(self) -> int:
-        return len(range(0, len(self.interactor), TICKS_A_FRAME))
-
-    def __iter__(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
         for tick in range(0, len(self.interactor), TICKS_A_FRAME):
             camera, time = self.camera(tick), tick / RATE
             progress = tick / len(self.interactor)

@@ -1,1 +1,5 @@
 """Losses."""
+
+from mmhri.models.losses import hoi_loss
+
+__all__ = ["hoi_loss"]

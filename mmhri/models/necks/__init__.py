@@ -1,5 +1,5 @@
 """Necks."""
 
-from mmhri.models.necks import light_decoder
+from mmhri.models.necks import light_decoder, query_refiner, support_features
 
-__all__ = ["light_decoder"]
+__all__ = ["light_decoder", "query_refiner", "support_features"]

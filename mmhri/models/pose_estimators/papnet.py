@@ -110,12 +110,17 @@ class PAPNet(BaseModel):
         return getattr(self, self.stage)(images, data_samples, mode)
 
 
+def as_picture(pixels: Tensor) -> np.ndarray:
+    """Undo the packing of a (3, height, width) sample."""
+    return np.ascontiguousarray(pixels.permute(1, 2, 0).cpu().numpy())
+
+
 def predict_poses(
     stages: PoseStages, pictures: Sequence[Tensor], samples: list[PoseDataSample], given_box: bool
 ) -> list[PoseDataSample]:
     """Set each sample's ``pred_instances`` to its interactor, or to no instance."""
     for picture, sample in zip(pictures, samples):
-        color = np.ascontiguousarray(picture.permute(1, 2, 0).cpu().numpy())
+        color = as_picture(picture)
         if given_box:
             truth = sample.gt_instances
             box = upper_body_box(truth.keypoints[0][truth.keypoints_visible[0] > 0])

@@ -1,0 +1,4 @@
+_base_ = "_base_/onnxruntime.py"
+
+codebase_config = dict(task="InteractorPose")
+onnx_config = dict(input_names=["scene", "crop"], output_names=["attention", "keypoints"])

@@ -1,0 +1,7 @@
+"""``python -m mmhri``."""
+
+import sys
+
+from mmhri.cli import main
+
+sys.exit(main())

@@ -1,0 +1,58 @@
+"""Training and testing through mmengine's runner, with checkpoints loaded safely."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping
+
+from mmengine import Config
+from mmengine.config.utils import _get_external_cfg_base_path
+from mmengine.runner import Runner
+from mmengine.utils import get_installed_path
+
+from mmhri.compat.checkpoints import load_weights, use_safe_loader
+from mmhri.registry import RUNNERS
+from mmhri.runtime.bundle import SUFFIX, Bundle
+from mmhri.runtime.files import PathLike, existing
+
+MIM = Path(__file__).parent.parent / ".mim"
+DEPLOY_CONFIGS = dict(pose="papnet", gestures="aganet", hoi="ssrt")
+
+
+def load_config(path: PathLike, options: Mapping[str, Any] | None = None) -> Config:
+    """Read a config file, or a shipped one such as ``mmhri::aganet/<name>.py``."""
+    package, shipped, name = str(path).partition("::")
+    if shipped:
+        path = _get_external_cfg_base_path(get_installed_path(package), name)
+    cfg = Config.fromfile(existing(path))
+    cfg.merge_from_dict(dict(options or {}))
+    return cfg
+
+
+def _runner(cfg: Config) -> Runner:
+    use_safe_loader()
+    if not cfg.get("work_dir"):
+        cfg.work_dir = str(Path("work_dirs", Path(cfg.filename).stem))
+    return RUNNERS.build(cfg) if "runner_type" in cfg else Runner.from_cfg(cfg)
+
+
+def train(cfg: Config) -> Runner:
+    runner = _runner(cfg)
+    runner.train()
+    return runner
+
+
+def test(cfg: Config, checkpoint: str) -> dict[str, float]:
+    """Score a checkpoint in PyTorch, or a bundle in ONNX Runtime, with the config's metrics."""
+    cfg.load_from, cfg.resume = None, False
+    is_bundle = existing(checkpoint).suffix == SUFFIX
+    runner = _runner(cfg)
+    if is_bundle:
+        from mmdeploy.apis import build_task_processor
+
+        name = DEPLOY_CONFIGS[Bundle.load(checkpoint).task]
+        task = build_task_processor(cfg, load_config(MIM / f"deploy/{name}_onnxruntime.py"), "cpu")
+        runner.model = task.build_backend_model([checkpoint])
+    else:
+        load_weights(getattr(runner.model, "module", runner.model), checkpoint)
+    return runner.test()

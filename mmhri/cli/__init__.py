@@ -1,0 +1,25 @@
+"""The ``mmhri`` command. Each subcommand imports what it needs when it runs, so help is quick."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Sequence
+
+from mmhri import __version__
+from mmhri.cli import demo, hoi, run
+from mmhri.cli.failures import guarded
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mmhri", description="Who is addressing the robot, their gestures, and what they do."
+    )
+    parser.add_argument("--version", action="version", version=f"mmhri {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (run, demo, hoi):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(command=module.main)
+    args = parser.parse_args(arguments)
+    return guarded(lambda: args.command(args))

@@ -1,0 +1,61 @@
+"""Follow the interactor and report their gestures."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+
+from mmhri.cli.shared import add_backend, for_each, refuse_clashes
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="a camera index, stream URL, video, image, RealSense bag, RGB-D folder or skeleton file",
+    )
+    add("--events", default="-", metavar="F", help="JSON Lines of events (default: standard output)")
+    add("--poses", metavar="F", help="JSON Lines with the pose in every frame")
+    add("--video", metavar="F", help="an annotated .mp4")
+    add("--gestures", default="default", metavar="MODEL", help="default, msrc12 or a bundle")
+    add("--pose-model", default="default", metavar="MODEL", help="default or a bundle")
+    add("--mirrored", action="store_true", help="the source shows a mirror image")
+    add_backend(parser)
+
+
+def main(args: Namespace) -> int:
+    from mmhri.runtime import Pipeline, outputs
+    from mmhri.runtime.drawing import Annotator
+    from mmhri.runtime.sources import Source, open_source
+
+    sources = [open_source(name) for name in args.sources]
+    inputs = [*args.sources, args.gestures, args.pose_model]
+    refuse_clashes(inputs, [args.events, args.poses, args.video])
+    pipeline = Pipeline(args.gestures, args.pose_model, args.backend, args.mirrored)
+    live = any(source.live for source in sources)
+    with ExitStack() as stack:
+        write_event = stack.enter_context(outputs.json_lines(args.events, live))
+        write_pose = args.poses and stack.enter_context(outputs.json_lines(args.poses, live))
+        video = args.video and stack.enter_context(outputs.video_file(args.video))
+
+        def process(source: Source) -> None:
+            pipeline.reset()
+            annotator, events, start = Annotator(), 0, time.perf_counter()
+            for frame in source:
+                result = pipeline.update(frame)
+                events += len(result.events)
+                for event in result.events:
+                    write_event(outputs.event_record(source.name, event))
+                if write_pose:
+                    write_pose(outputs.pose_record(source.name, result))
+                if video:
+                    video.write(annotator.update(frame, result), frame.time)
+            rate = pipeline.frames / (time.perf_counter() - start)
+            summary = f"frames: {pipeline.frames} ({rate:.0f} a second), events: {events}"
+            print(f"{source.name}: {summary}", file=sys.stderr)
+
+        return for_each(sources, process)

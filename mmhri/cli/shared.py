@@ -1,0 +1,54 @@
+"""What the commands that read sources share."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser
+from typing import TYPE_CHECKING, Callable, Sequence
+
+from mmhri.cli.failures import report
+
+if TYPE_CHECKING:
+    from mmhri.runtime.sources import Source
+
+
+def add_backend(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend", default="auto", metavar="B", help="auto (the default), onnxruntime or openvino"
+    )
+
+
+def refuse_clashes(inputs: Sequence[str], outputs: Sequence[str | None]) -> None:
+    """Stop before an output replaces an input or another output."""
+    from mmhri.runtime import InputError
+
+    taken = {os.path.realpath(path) for path in inputs}
+    for path in outputs:
+        if path is None or path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+            continue
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{path}: would overwrite an input or another output")
+        taken.add(os.path.realpath(path))
+
+
+def for_each(sources: Sequence[Source], process: Callable[[Source], None]) -> int:
+    """Process every source and give the exit status. A broken one does not stop the others.
+
+    If none succeeds, the last error is raised, so that earlier outputs stay as they were.
+    """
+    from mmhri.runtime import InputError
+
+    failures = 0
+    for source in sources:
+        try:
+            process(source)
+        except InputError as error:
+            failures += 1
+            if failures == len(sources) and not source.live:
+                raise
+            report(error)
+        except KeyboardInterrupt:
+            if not source.live:
+                raise
+            break  # the usual way for a live source to end
+    return int(failures > 0)

@@ -1,0 +1,89 @@
+"""Loading checkpoints without running code from them, which mmengine's own loader would."""
+
+from __future__ import annotations
+
+import pickle
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.config import ConfigDict
+from mmengine.logging import HistoryBuffer
+from mmengine.runner.checkpoint import CheckpointLoader
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from mmhri.runtime.bundle import SUFFIX, Bundle
+from mmhri.runtime.errors import InputError
+from mmhri.runtime.files import existing
+
+
+def _statistic(owner: Any, name: str) -> Any:
+    """Stand in for ``getattr``, with which mmengine pickles its log buffers' methods."""
+    if owner is not HistoryBuffer or name not in ("min", "max", "mean", "current"):
+        raise pickle.UnpicklingError(f"it asks for {name} of {owner}")
+    return getattr(HistoryBuffer, name)
+
+
+def _allowed() -> list:
+    rebuilders = [np.zeros(1).__reduce__()[0], np.float64(0).__reduce__()[0]]
+    # NumPy 2 renamed the module that these are pickled under.
+    renamed = [(f, f"numpy.core.multiarray.{f.__name__}") for f in rebuilders]  # type: ignore
+    dtypes = [type(np.dtype(code)) for code in "?BbhilqfdeU"]
+    plain = [np.ndarray, np.dtype, ConfigDict, HistoryBuffer, (_statistic, "builtins.getattr")]
+    return [*rebuilders, *renamed, *dtypes, *plain]
+
+
+def _from_bundle(path: str) -> dict:
+    """Exported graphs keep their weights under PyTorch's names, so a bundle can be fine-tuned."""
+    import onnx
+
+    bundle = Bundle.load(path)
+    state = {
+        weight.name[len("model.") :]: torch.tensor(onnx.numpy_helper.to_array(weight))
+        for graph in bundle.graphs.values()
+        for weight in onnx.load_from_string(graph).graph.initializer
+        if weight.name.startswith("model.")
+    }
+    return dict(state_dict=state, meta=dict(dataset_meta=bundle.settings))
+
+
+def read_checkpoint(path: str, map_location: Any = "cpu") -> dict:
+    """Read a PyTorch checkpoint, a safetensors file or a bundle."""
+    suffix = existing(path).suffix.lower()
+    if suffix == SUFFIX:
+        return _from_bundle(path)
+    try:
+        if suffix == ".safetensors":
+            return dict(state_dict=load_file(path))
+        with torch.serialization.safe_globals(_allowed()):
+            return torch.load(path, map_location, weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{path}: not a checkpoint of plain weights; it was not loaded") from error
+    except (RuntimeError, EOFError, IndexError, KeyError, SafetensorError) as error:
+        raise InputError(f"{path}: not a checkpoint, or a damaged one") from error
+
+
+def load_weights(model: torch.nn.Module, path: str) -> dict:
+    """Load a checkpoint that must fit the model, and give its data set's class names."""
+    checkpoint = read_checkpoint(path)
+    state = checkpoint.get("state_dict", checkpoint)
+    for name, weight in model.named_parameters():
+        if name not in state or state[name].shape != weight.shape:
+            found = tuple(state[name].shape) if name in state else "nothing"
+            raise InputError(
+                f"{path}: does not fit the config: for {name}, expected {tuple(weight.shape)} "
+                f"and got {found}"
+            )
+    model.load_state_dict(state, strict=False)
+    return checkpoint.get("meta", {}).get("dataset_meta", {})
+
+
+def _refuse_remote(path: str, map_location: Any = None) -> dict:
+    raise InputError(f"{path}: download the checkpoint first, so that it can be loaded safely")
+
+
+def use_safe_loader() -> None:
+    """Make mmengine load every checkpoint in this process with ``read_checkpoint``."""
+    CheckpointLoader.register_scheme("", read_checkpoint, force=True)
+    CheckpointLoader.register_scheme(["http://", "https://"], _refuse_remote, force=True)

@@ -1,0 +1,82 @@
+"""Carrying human-object pairs through mmdet's geometric transforms.
+
+Between ``LoadPairs`` and ``PackHOIInputs``, ``gt_bboxes`` holds the humans and then the objects.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+import torch
+from mmcv.transforms import BaseTransform
+from mmdet.structures import DetDataSample
+from mmdet.structures.bbox import HorizontalBoxes
+from mmengine.structures import InstanceData
+
+from mmhri.registry import TRANSFORMS
+
+PER_PAIR = ("labels", "has_object", "verbs")
+
+
+@TRANSFORMS.register_module()
+class LoadPairs(BaseTransform):
+    def transform(self, results: dict) -> dict:
+        # An absent object borrows its human's box, so that a crop keeps or drops the two together.
+        humans, present = results["human_boxes"], results["has_object"][:, None]
+        boxes = np.concatenate([humans, np.where(present, results["object_boxes"], humans)])
+        return dict(results, gt_bboxes=HorizontalBoxes(boxes, dtype=torch.float32))
+
+
+@TRANSFORMS.register_module()
+class RandomPairCrop(BaseTransform):
+    """Crop to a random size in a range. A pair goes when either of its boxes is cropped away."""
+
+    def __init__(self, sides: tuple[int, int] = (384, 600)) -> None:
+        self.sides = sides
+
+    def transform(self, results: dict) -> dict:
+        shape = np.array(results["img"].shape[:2])
+        size = np.random.randint(*(np.minimum(side, shape) + i for i, side in enumerate(self.sides)))
+        (top, left), (height, width) = np.random.randint(shape - size + 1).tolist(), size.tolist()
+        boxes = results["gt_bboxes"].clone()
+        boxes.translate_((-left, -top))
+        boxes.clip_((height, width))
+        kept = ((boxes.widths > 0) & (boxes.heights > 0)).view(2, -1).all(0).numpy()
+        return dict(
+            results,
+            img=results["img"][top : top + height, left : left + width],
+            img_shape=(height, width),
+            gt_bboxes=boxes[np.tile(kept, 2)],
+            **{key: results[key][kept] for key in PER_PAIR},
+        )
+
+
+@TRANSFORMS.register_module()
+class ColorJitter(BaseTransform):
+    """Scale brightness, contrast and saturation, each by 1 plus or minus ``amount``."""
+
+    def __init__(self, amount: float = 0.4) -> None:
+        self.amount = amount
+
+    def transform(self, results: dict) -> dict:
+        brightness, contrast, saturation = 1 + np.random.uniform(-self.amount, self.amount, 3)
+        luma = np.array([0.114, 0.587, 0.299])
+        mixing = brightness * contrast * (saturation * np.eye(3) + (1 - saturation) * luma)
+        grey = brightness * (1 - contrast) * (luma @ cv2.mean(results["img"])[:3])
+        return dict(results, img=cv2.transform(results["img"], np.column_stack([mixing, [grey] * 3])))
+
+
+@TRANSFORMS.register_module()
+class PackHOIInputs(BaseTransform):
+    """Boxes are in the transformed picture after ``LoadPairs``, and in the original without it."""
+
+    def transform(self, results: dict) -> dict:
+        pairs = InstanceData(**{key: torch.from_numpy(results[key]) for key in PER_PAIR})
+        if "gt_bboxes" in results:
+            pairs.human_boxes, pairs.object_boxes = results["gt_bboxes"].tensor.unflatten(0, (2, -1))
+        else:
+            pairs.human_boxes = torch.from_numpy(results["human_boxes"])
+            pairs.object_boxes = torch.from_numpy(results["object_boxes"])
+        meta = {key: results[key] for key in ("img_path", "ori_shape", "img_shape")}
+        image = torch.from_numpy(np.ascontiguousarray(results["img"].transpose(2, 0, 1)))
+        return dict(inputs=image, data_samples=DetDataSample(gt_instances=pairs, metainfo=meta))

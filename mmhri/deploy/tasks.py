@@ -1,0 +1,132 @@
+"""How each of the three networks becomes a bundle."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Callable, Sequence
+
+import numpy as np
+import torch
+from mmdeploy.utils import get_input_shape
+from torch import Tensor
+
+from mmhri.deploy.codebase import BundleTask, register_task
+from mmhri.models.detectors.ssrt import SSRT
+from mmhri.models.heads.hoi_head import triplet_instances
+from mmhri.models.pose_estimators.papnet import PAPNet, as_picture, predict_poses
+from mmhri.models.recognizers.dense_recognizer import (
+    DenseRecognizer,
+    record_scores,
+    score_by_windows,
+)
+from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.crops import Square, warp, warp_rgbd
+from mmhri.runtime.files import read_image
+from mmhri.runtime.gestures import GestureRecognizer, cleaned
+from mmhri.runtime.interactions import InteractionDetector, letterbox
+from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.sources.skeleton_file import read_skeletons
+
+EVERY = slice(None)
+
+
+class PictureTask(BundleTask):
+    def read_example(self, path: str) -> dict:
+        return dict(img=read_image(path))
+
+
+@register_task
+class InteractorPose(PictureTask):
+    kind, model_type = "pose", PAPNet
+    parts = dict(pre_attention=(slice(0, 1), slice(0, 1)), pose=(slice(1, 2), slice(1, 2)))
+    tolerances = (1e-3, 0.05)  # of the map; of a pixel
+
+    @staticmethod
+    def graphs(model: PAPNet, *inputs: Tensor) -> tuple:
+        return model.attention_graph(inputs[0]), model.pose_graph(inputs[1])
+
+    def settings(self) -> dict:
+        model = self.traceable.model
+        return dict(attention_size=model.attention_size, pose_size=model.pose_size)
+
+    def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
+        color, stages = sample["img"], self.traceable.model.stages()
+        whole, box = Square.around_image(color), stages.attend(color, None)
+        square = whole if box is None else Square.around_box(box)
+        scene = warp_rgbd(color, None, whole.matrix(stages.attention_size), stages.attention_size)
+        return scene[None], warp(color, square.matrix(stages.pose_size), stages.pose_size)[None]
+
+    def predictor(self, bundle: Bundle, backend: str) -> Callable:
+        stages = PoseStages.from_bundle(bundle, backend)
+        return lambda inputs, samples: predict_poses(stages, inputs, samples, given_box=False)
+
+
+@register_task
+class GestureRecognition(BundleTask):
+    kind, model_type = "gestures", DenseRecognizer
+    parts = dict(scores=(EVERY, EVERY))
+    tolerances = (1e-4,)
+
+    @staticmethod
+    def graphs(model: DenseRecognizer, *inputs: Tensor) -> tuple:
+        return (model.scores_graph(*inputs),)
+
+    def settings(self) -> dict:
+        model = self.traceable.model
+        return dict(
+            classes=self.names("classes"),
+            windowing=asdict(model.windowing),
+            trigger=asdict(model.trigger_settings),
+        )
+
+    def read_example(self, path: str) -> dict:
+        return dict(skeletons=cleaned(read_skeletons(path)[1]))
+
+    def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
+        stream, length = sample["skeletons"], self.traceable.model.windowing.length
+        ticks = len(stream) // 2 + np.arange(-length, 0)
+        return (stream[ticks.clip(0)][None],)
+
+    def predictor(self, bundle: Bundle, backend: str) -> Callable:
+        recognizer = GestureRecognizer.from_bundle(bundle, backend)
+
+        def graph(windows: Tensor) -> Tensor:
+            each = [recognizer.network(window[None]) for window in windows.numpy()]
+            return torch.from_numpy(np.concatenate(each))
+
+        def predict(streams: Sequence[Tensor], samples: list) -> list:
+            for stream, sample in zip(streams, samples):
+                scores = score_by_windows(graph, recognizer.windowing, stream.cpu())
+                record_scores(sample, scores, recognizer.windowing, recognizer.settings)
+            return samples
+
+        return predict
+
+
+@register_task
+class InteractionDetection(PictureTask):
+    kind, model_type = "hoi", SSRT
+    parts = dict(pairs=(EVERY, EVERY))
+    tolerances = (1e-3, 1e-3, 0, 1e-3)
+
+    @staticmethod
+    def graphs(model: SSRT, *inputs: Tensor) -> tuple:
+        return model.pairs_graph(*inputs)
+
+    def settings(self) -> dict:
+        side = get_input_shape(self.deploy_cfg)[0]
+        return dict(objects=self.names("objects"), verbs=self.names("verbs"), side=side)
+
+    def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
+        return letterbox(sample["img"], get_input_shape(self.deploy_cfg)[0])
+
+    def predictor(self, bundle: Bundle, backend: str) -> Callable:
+        detector = InteractionDetector(bundle, backend)
+
+        def predict(pictures: Sequence[Tensor], samples: list) -> list:
+            for picture, sample in zip(pictures, samples):
+                outputs = detector.outputs(as_picture(picture))
+                sample.pred_instances = triplet_instances(outputs, sample.ori_shape)
+            return samples
+
+        return predict

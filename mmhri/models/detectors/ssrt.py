@@ -1,0 +1,170 @@
+"""SSRT: mmdet's DETR with two necks between its encoder and decoder. Without them it is QPIC."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any, NamedTuple
+
+import torch
+from mmdet.models.detectors import DETR
+from mmdet.structures import DetDataSample
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from mmhri.models.detectors.detr_weights import copy_class_rows, detr_state
+from mmhri.registry import MODELS
+from mmhri.runtime.errors import InputError
+
+
+class Encoded(NamedTuple):
+    """(batch, places, channels) features and positions; (batch, places) true where padded."""
+
+    memory: Tensor
+    positions: Tensor
+    padding: Tensor | None
+
+
+class _NoAttention(nn.Module):
+    def forward(self, query: Tensor, **kwargs: Any) -> Tensor:
+        return query
+
+
+@MODELS.register_module()
+class SSRT(DETR):
+    """Args:
+    pretrained: A DETR on the Hugging Face hub, or a folder that holds one.
+    decoder_self_attention: The paper's decoder has none.
+    trunk_cache_mb: Above 0, freeze everything up to the encoder's output and remember it for
+        this many megabytes of training pictures. It pays only if augmentations repeat.
+    """
+
+    def __init__(
+        self,
+        support_generator: dict | None = None,
+        query_refiner: dict | None = None,
+        pretrained: str | None = None,
+        decoder_self_attention: bool = True,
+        trunk_cache_mb: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if (support_generator is None) != (query_refiner is None):
+            raise InputError("expected both of support_generator and query_refiner, or neither")
+        self.support_generator = support_generator and MODELS.build(support_generator)
+        self.query_refiner = query_refiner and MODELS.build(query_refiner)
+        if not decoder_self_attention:
+            for layer in self.decoder.layers:
+                layer.self_attn, layer.norms[0] = _NoAttention(), nn.Identity()
+        self.pretrained, self.cache_room = pretrained, trunk_cache_mb << 20
+        self.cache: dict[tuple, tuple[Tensor, Tensor]] = {}
+        self.frozen = [self.backbone, self.neck, self.encoder] if trunk_cache_mb else []
+        for part in self.frozen:
+            part.requires_grad_(False)
+        self.register_buffer("fitted", torch.tensor(False))
+
+    def train(self, mode: bool = True) -> SSRT:
+        super().train(mode)
+        for part in self.frozen:
+            part.eval()
+        return self
+
+    def init_weights(self) -> None:
+        super().init_weights()
+        if self.pretrained:
+            self.load_state_dict(detr_state(self.pretrained), strict=False)
+
+    def check_dataset(self, metainfo: dict) -> None:
+        for kind, expected in zip(("objects", "verbs"), self.bbox_head.possible.shape):
+            if expected != len(metainfo[kind]):
+                raise InputError(
+                    f"model.bbox_head.num_{kind} is {expected}, "
+                    f"but the data has {len(metainfo[kind])} {kind}"
+                )
+
+    def fit_dataset(self, dataset: Any) -> None:
+        names = dataset.metainfo
+        if self.pretrained and not self.fitted:  # a loaded checkpoint keeps its classifier
+            copy_class_rows(self.pretrained, self.bbox_head.object_classifier, names["objects"])
+        self.bbox_head.possible.zero_()[tuple(zip(*names["pairs"]))] = 1
+        if self.support_generator is not None:
+            self.support_generator.fit(dataset)
+        self.fitted.fill_(True)
+
+    def encode(self, images: Tensor, shapes: Tensor) -> Encoded:
+        """Take normalised images, and the (batch, 2) heights and widths that are not padding."""
+        features = self.extract_feat(images)[-1]
+        # A place is padding when the pixel at its top left corner is, as in DETR.
+        outside = [
+            torch.arange(int(places), device=images.device).float() * (int(pixels) / int(places))
+            >= shapes[:, axis, None]
+            for axis, (pixels, places) in enumerate(zip(images.shape[2:], features.shape[2:]))
+        ]
+        padding = outside[0][:, :, None] | outside[1][:, None, :]
+        features, positions = (
+            grid.flatten(2).transpose(1, 2) for grid in (features, self.positional_encoding(padding))
+        )
+        memory = self.encoder(features, positions, padding.flatten(1))
+        return Encoded(memory, positions, padding.flatten(1))
+
+    def _encode_batch(self, images: Tensor, samples: list[DetDataSample]) -> Encoded:
+        if not (self.frozen and self.training):
+            return self.encode(images, images.new_tensor([sample.img_shape for sample in samples]))
+        memories, positions = zip(*map(self._remembered, images, samples))
+        padding = [memory.new_zeros(len(memory), dtype=torch.bool) for memory in memories]
+        return Encoded(
+            pad_sequence(list(memories), batch_first=True).float(),
+            pad_sequence(list(positions), batch_first=True).float(),
+            pad_sequence(padding, batch_first=True, padding_value=True),
+        )
+
+    @torch.no_grad()
+    def _remembered(self, image: Tensor, sample: DetDataSample) -> tuple[Tensor, Tensor]:
+        height, width = sample.img_shape
+        image = image[None, :, :height, :width].contiguous()
+        key = sample.img_path, height, width, zlib.crc32(image.cpu().numpy().data)
+        if key in self.cache:
+            return self.cache[key]
+        image = image.contiguous(memory_format=torch.channels_last)
+        encoded = self.encode(image, image.new_tensor([sample.img_shape]))
+        entry = encoded.memory[0].half(), encoded.positions[0].half()
+        if 2 * entry[0].nbytes <= self.cache_room:
+            self.cache[key], self.cache_room = entry, self.cache_room - 2 * entry[0].nbytes
+        return entry
+
+    def decode(self, encoded: Encoded) -> tuple[Tensor, Tensor | None]:
+        """Give (layers, batch, queries, channels) states, and the OA sampler's logits."""
+        memory, positions, padding = encoded
+        inputs, oa_logits = self.pre_decoder(memory)[0], None
+        if self.support_generator is not None and self.query_refiner is not None:
+            support, oa_logits = self.support_generator(memory, padding)
+            inputs["query_pos"] = self.query_refiner(inputs["query_pos"], support)
+        decoded = self.forward_decoder(**inputs, memory_mask=padding, memory_pos=positions)
+        return decoded["hidden_states"], oa_logits
+
+    def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
+        states, oa_logits = self.decode(self._encode_batch(batch_inputs, batch_data_samples))
+        losses = self.bbox_head.loss(states, batch_data_samples)
+        if self.support_generator is not None:
+            losses.update(self.support_generator.loss(oa_logits, batch_data_samples))
+        return losses
+
+    def predict(
+        self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample], rescale: bool = True
+    ) -> list[DetDataSample]:
+        states, _ = self.decode(self._encode_batch(batch_inputs, batch_data_samples))
+        found = self.bbox_head.predict(states, batch_data_samples, rescale)
+        return self.add_pred_to_datasample(batch_data_samples, found)
+
+    def _forward(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> tuple:
+        return self.bbox_head(self.decode(self._encode_batch(batch_inputs, batch_data_samples))[0])
+
+    def pairs_graph(self, pixels: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
+        """From what the runtime's ``letterbox`` gives to what its ``select_triplets`` takes."""
+        preprocessor = self.data_preprocessor
+        images = pixels.float().permute(0, 3, 1, 2)
+        images = images[:, [2, 1, 0]] if preprocessor._channel_conversion else images
+        places = torch.arange(int(pixels.shape[1]), device=pixels.device).float()
+        rows, columns = (places < shapes[..., None]).float().unbind(1)
+        inside = rows[:, None, :, None] * columns[:, None, None, :]
+        images = (images - preprocessor.mean) / preprocessor.std * inside
+        return self.bbox_head.decode(self.decode(self.encode(images, shapes))[0])

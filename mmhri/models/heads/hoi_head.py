@@ -1,0 +1,91 @@
+"""The interaction heads that SSRT shares with QPIC."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import numpy as np
+import torch
+from mmdet.structures import DetDataSample
+from mmdet.structures.bbox import bbox_cxcywh_to_xyxy, bbox_xyxy_to_cxcywh
+from mmengine.model import BaseModule
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from torchvision.ops import MLP
+
+from mmhri.models.task_modules.hoi_assigner import PairOutputs, PairTargets
+from mmhri.registry import MODELS, TASK_UTILS
+from mmhri.runtime.interactions import select_triplets
+
+
+def pair_targets(samples: Sequence[DetDataSample]) -> PairTargets:
+    columns = []
+    for sample in samples:
+        pairs, (height, width) = sample.gt_instances, sample.img_shape
+        size = pairs.human_boxes.new_tensor([width, height] * 2)
+        boxes = [bbox_xyxy_to_cxcywh(b / size) for b in (pairs.human_boxes, pairs.object_boxes)]
+        columns.append((pairs.labels, pairs.verbs, *boxes, pairs.has_object))
+    padded = [pad_sequence(list(column), batch_first=True) for column in zip(*columns)]
+    return PairTargets._make([*padded, [len(sample.gt_instances) for sample in samples]])
+
+
+def triplet_instances(outputs: Sequence[np.ndarray], shape: Sequence[int]) -> InstanceData:
+    """Turn one picture's decoded outputs into ``pred_instances``, as the runtime selects them."""
+    triplets = select_triplets(outputs, shape)._asdict()
+    return InstanceData(**{key: torch.from_numpy(values) for key, values in triplets.items()})
+
+
+@MODELS.register_module()
+class HOIHead(BaseModule):
+    """Two boxes, an object class and verbs for each query, shared by the decoder's layers."""
+
+    def __init__(
+        self,
+        num_objects: int,
+        num_verbs: int,
+        loss: dict,
+        train_cfg: dict,
+        test_cfg: dict | None = None,
+        embed_dims: int = 256,
+    ) -> None:
+        super().__init__()
+        self.object_classifier = nn.Linear(embed_dims, num_objects + 1)
+        self.verb_classifier = nn.Linear(embed_dims, num_verbs)
+        self.human_box, self.object_box = (MLP(embed_dims, [embed_dims] * 2 + [4]) for _ in range(2))
+        nn.init.constant_(self.verb_classifier.bias, -4.0)  # nearly every query has no verb
+        self.criterion = MODELS.build(loss)
+        self.assigner = TASK_UTILS.build(train_cfg["assigner"])
+        self.register_buffer("possible", torch.ones(num_objects, num_verbs))
+
+    def forward(self, hidden_states: Tensor) -> PairOutputs:
+        """Take (layers, batch, queries, channels). The heads stay in float32."""
+        with torch.autocast(hidden_states.device.type, enabled=False):
+            states = hidden_states.float()
+            return PairOutputs(
+                self.object_classifier(states),
+                self.verb_classifier(states),
+                self.human_box(states).sigmoid(),
+                self.object_box(states).sigmoid(),
+            )
+
+    def loss(self, hidden_states: Tensor, batch_data_samples: Sequence[DetDataSample]) -> dict:
+        outputs, targets = self(hidden_states), pair_targets(batch_data_samples)
+        with torch.autocast(hidden_states.device.type, enabled=False):
+            return self.criterion(outputs, targets, self.assigner.assign(outputs, targets))
+
+    def decode(self, hidden_states: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Give a batch of what ``select_triplets`` takes. Scores follow the paper's Eq. 4."""
+        objects, verbs, *boxes = (output[0] for output in self(hidden_states[-1:]))
+        confidence, labels = objects.softmax(-1)[..., :-1].max(-1)
+        scores = verbs.sigmoid() * confidence[..., None] * self.possible[labels]
+        return bbox_cxcywh_to_xyxy(boxes[0]), bbox_cxcywh_to_xyxy(boxes[1]), labels.int(), scores
+
+    def predict(
+        self, hidden_states: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool
+    ) -> list[InstanceData]:
+        pictures = zip(*(output.detach().cpu().numpy() for output in self.decode(hidden_states)))
+        return [
+            triplet_instances(outputs, sample.ori_shape if rescale else sample.img_shape)
+            for outputs, sample in zip(pictures, batch_data_samples)
+        ]

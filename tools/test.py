@@ -1,0 +1,18 @@
+"""Score a checkpoint or a bundle on a config's test data."""
+
+import sys
+
+from mmhri.apis import test
+from mmhri.cli.config_arguments import config_from, config_parser
+from mmhri.cli.failures import guarded
+
+
+def main() -> None:
+    parser = config_parser(__doc__)
+    parser.add_argument("checkpoint", help="a .pth, .safetensors or .mmhri file")
+    args = parser.parse_args()
+    test(config_from(args), args.checkpoint)
+
+
+if __name__ == "__main__":
+    sys.exit(guarded(main))

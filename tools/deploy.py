@@ -16,7 +16,11 @@ def main() -> None:
     add("deploy_config", help="a config in deploy/")
     add("config", help="the model's config")
     add("checkpoint")
-    add("inputs", nargs="*", help="pictures or skeleton files to check on (default: validation data)")
+    add(
+        "inputs",
+        nargs="*",
+        help="pictures or skeleton files to check on (default: validation data)",
+    )
     add("--out", required=True, metavar="BUNDLE", help="the .mmhri file to write")
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     add("--deploy-options", nargs="+", action=DictAction, metavar="KEY=VALUE")

@@ -21,7 +21,11 @@ model = dict(
         norm_eval=True,
     ),
     neck=dict(
-        type="mmdet.ChannelMapper", in_channels=[2048], out_channels=256, kernel_size=1, act_cfg=None
+        type="mmdet.ChannelMapper",
+        in_channels=[2048],
+        out_channels=256,
+        kernel_size=1,
+        act_cfg=None,
     ),
     positional_encoding=dict(num_feats=128, normalize=True),
     encoder=dict(num_layers=6, layer_cfg=dict(self_attn_cfg=attention, ffn_cfg=ffn)),

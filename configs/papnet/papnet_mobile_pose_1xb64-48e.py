@@ -1,5 +1,10 @@
 # The default model's pose stage. Train this first.
-_base_ = ["../_base_/default_runtime.py", "../_base_/papnet_mobile.py", "../_base_/pose_data.py"]
+_base_ = [
+    "../_base_/default_runtime.py",
+    "../_base_/papnet_mobile.py",
+    "../_base_/pose_data.py",
+    "../_base_/muon_schedule.py",
+]
 
 model = dict(stage="pose")
 
@@ -27,13 +32,3 @@ train_dataloader = dict(
 )
 
 train_cfg = dict(by_epoch=True, max_epochs=48, val_interval=4)
-optim_wrapper = dict(
-    type="BFloat16OptimWrapper",
-    optimizer=dict(
-        type="TimmMuon", lr=4e-3, weight_decay=0.05, momentum=0.9, nesterov=True, normalize_spatial=False
-    ),
-)
-param_scheduler = [
-    dict(type="LinearLR", start_factor=0.05, by_epoch=False, end=60),
-    dict(type="PolyLR", power=1.0, eta_min=1e-5, convert_to_iter_based=True),
-]

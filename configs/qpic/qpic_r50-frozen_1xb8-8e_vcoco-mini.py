@@ -1,4 +1,8 @@
-_base_ = ["../_base_/default_runtime.py", "../_base_/qpic_r50.py", "../_base_/vcoco_mini_frozen_8e.py"]
+_base_ = [
+    "../_base_/default_runtime.py",
+    "../_base_/qpic_r50.py",
+    "../_base_/vcoco_mini_frozen_8e.py",
+]
 
 # Dropout is slow on a CPU, and does little for a run this short.
 no_dropout = dict(attn_drop=0.0, proj_drop=0.0)

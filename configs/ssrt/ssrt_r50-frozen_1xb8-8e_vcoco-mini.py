@@ -1,6 +1,12 @@
-_base_ = ["../_base_/default_runtime.py", "../_base_/ssrt_r50.py", "../_base_/vcoco_mini_frozen_8e.py"]
+_base_ = [
+    "../_base_/default_runtime.py",
+    "../_base_/ssrt_r50.py",
+    "../_base_/vcoco_mini_frozen_8e.py",
+]
 
 # Dropout is slow on a CPU, and does little for a run this short.
 no_dropout = dict(attn_drop=0.0, proj_drop=0.0)
 layer = dict(self_attn_cfg=no_dropout, cross_attn_cfg=no_dropout, ffn_cfg=dict(ffn_drop=0.0))
-model = dict(trunk_cache_mb=2000, decoder=dict(layer_cfg=layer), query_refiner=dict(layer_cfg=layer))
+model = dict(
+    trunk_cache_mb=2000, decoder=dict(layer_cfg=layer), query_refiner=dict(layer_cfg=layer)
+)

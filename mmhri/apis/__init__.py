@@ -1,6 +1,7 @@
 """Training, testing, exporting and inference from Python."""
 
 from mmhri.apis.export import export_bundle
+from mmhri.apis.pose_inferencer import InteractorPoseInferencer
 from mmhri.apis.runs import load_config, test, train
 
-__all__ = ["export_bundle", "load_config", "test", "train"]
+__all__ = ["InteractorPoseInferencer", "export_bundle", "load_config", "test", "train"]

@@ -9,16 +9,21 @@ from typing import Sequence
 import numpy as np
 import torch
 from mmdeploy.apis import build_task_processor, torch2onnx
-from mmdeploy.utils import get_backend, get_onnx_config
+from mmdeploy.utils import get_backend, get_ir_config
 from mmengine import Config
 
+import mmhri.deploy  # noqa: F401 (registers the codebase before mmdeploy looks for it)
 from mmhri.runtime.engines import load_engine
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike
 
 
 def export_bundle(
-    deploy_cfg: Config, model_cfg: Config, checkpoint: str, out: PathLike, inputs: Sequence[str] = ()
+    deploy_cfg: Config,
+    model_cfg: Config,
+    checkpoint: str,
+    out: PathLike,
+    inputs: Sequence[str] = (),
 ) -> dict[str, float]:
     """Write a bundle, unless it disagrees with PyTorch; give each output's largest difference.
 
@@ -31,8 +36,10 @@ def export_bundle(
     with TemporaryDirectory() as folder:
         torch2onnx(examples[0], folder, "model.onnx", deploy_cfg, model_cfg, checkpoint, "cpu")
         bundle = task.bundle(str(Path(folder, "model.onnx")))
-    backend, names = get_backend(deploy_cfg).value, get_onnx_config(deploy_cfg)["output_names"]
-    engines = [(load_engine(bundle.graphs[name], backend), part) for name, (part, _) in task.parts.items()]
+    backend, names = get_backend(deploy_cfg).value, get_ir_config(deploy_cfg)["output_names"]
+    engines = [
+        (load_engine(bundle.graphs[name], backend), part) for name, (part, _) in task.parts.items()
+    ]
     worst = np.zeros(len(names))
     for example in examples:
         exported = [output for engine, part in engines for output in engine(*example[part])]

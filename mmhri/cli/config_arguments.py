@@ -13,7 +13,9 @@ from mmhri.apis import load_config
 def config_parser(description: str | None) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument("config", help="a config file, or mmhri::<folder>/<name>.py")
-    parser.add_argument("--work-dir", help="gets logs and checkpoints (default: work_dirs/<config>)")
+    parser.add_argument(
+        "--work-dir", help="gets logs and checkpoints (default: work_dirs/<config>)"
+    )
     parser.add_argument("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
     parser.add_argument("--local_rank", "--local-rank", type=int, default=0)

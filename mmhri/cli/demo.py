@@ -28,7 +28,9 @@ def main(args: Namespace) -> int:
     from mmhri.synthetic.demo_scene import FPS, SCRIPT, DemoScene
 
     check_backend(args.backend)
-    recording, events, video = (args.out / name for name in ("rendered-scene", "events.jsonl", "demo.mp4"))
+    recording, events, video = (
+        args.out / name for name in ("rendered-scene", "events.jsonl", "demo.mp4")
+    )
     print(f"Rendering a person who performs {', '.join(SCRIPT)}", file=sys.stderr)
     write_rgbd_folder(recording, prefetched(DemoScene().frames()), FPS)
     parser = ArgumentParser()

@@ -24,7 +24,11 @@ def guarded(command: Callable[[], int | None]) -> int:
     except ImportError as error:
         if "libGL" not in str(error) and "libglib" not in str(error) and "libxcb" not in str(error):
             raise
-        report(ImportError(f"{error}; run: pip install --force-reinstall --no-deps opencv-python-headless"))
+        report(
+            ImportError(
+                f"{error}; run: pip install --force-reinstall --no-deps opencv-python-headless"
+            )
+        )
         return 1
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -18,7 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SOURCE",
         help="a camera index, stream URL, video, image, RealSense bag, RGB-D folder or skeleton file",
     )
-    add("--events", default="-", metavar="F", help="JSON Lines of events (default: standard output)")
+    add(
+        "--events", default="-", metavar="F", help="JSON Lines of events (default: standard output)"
+    )
     add("--poses", metavar="F", help="JSON Lines with the pose in every frame")
     add("--video", metavar="F", help="an annotated .mp4")
     add("--gestures", default="default", metavar="MODEL", help="default, msrc12 or a bundle")

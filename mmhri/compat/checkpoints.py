@@ -45,6 +45,10 @@ def _from_bundle(path: str) -> dict:
         for weight in onnx.load_from_string(graph).graph.initializer
         if weight.name.startswith("model.")
     }
+    if "trigger" in bundle.settings:  # these two are no part of the graph
+        state.update(
+            {k: torch.tensor(bundle.settings["trigger"][k]) for k in ("threshold", "caps")}
+        )
     return dict(state_dict=state, meta=dict(dataset_meta=bundle.settings))
 
 

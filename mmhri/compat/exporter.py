@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 from aenum import extend_enum
 from mmdeploy.core import FUNCTION_REWRITER
-from mmdeploy.utils import Task
+from mmdeploy.utils import Codebase, Task
+
+extend_enum(Codebase, "MMHRI", "mmhri")
 
 
 def add_task(name: str) -> None:
@@ -18,4 +21,8 @@ def add_task(name: str) -> None:
 def _export_by_tracing(model: Any, *args: Any, **kwargs: Any) -> Any:
     """mmdeploy's rewriters work only under the tracing exporter, which is no longer the default."""
     export = FUNCTION_REWRITER.get_context().origin_func
-    return export(model, *args, dynamo=False, **getattr(model, "export_options", {}), **kwargs)
+    options = getattr(model, "export_options", {})
+    with warnings.catch_warnings():
+        if options:  # ours: shapes are static by design, and the result is checked afterwards
+            warnings.simplefilter("ignore")
+        return export(model, *args, dynamo=False, **options, **kwargs)

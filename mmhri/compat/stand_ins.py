@@ -52,6 +52,9 @@ LAST_RESORTS = {
     "mmcv._ext": _mmcv_ext,
     "mmaction.models.localizers.drn": _not_in_wheel,
     "mmaction.models.localizers.drn.drn": _not_in_wheel,
+    # mmdeploy looks for every codebase inside itself, and warns.
+    "mmdeploy.codebase.mmhri": _alias_of("mmhri"),
+    "mmdeploy.codebase.mmhri.deploy": _alias_of("mmhri.deploy"),
     # xtcocotools does not build on Python 3.12 and later.
     "xtcocotools": _alias_of("pycocotools"),
     "xtcocotools.coco": _alias_of("pycocotools.coco"),

@@ -1,5 +1,25 @@
 """Data sets and their transforms. Importing this registers them."""
 
-from mmhri.datasets import base, generated_gestures, hoi, kinect, poses, scenes, streams, transforms
+from mmhri.datasets import (
+    base,
+    generated_gestures,
+    hoi,
+    kinect,
+    poses,
+    scenes,
+    skeleton_files,
+    streams,
+    transforms,
+)
 
-__all__ = ["base", "generated_gestures", "hoi", "kinect", "poses", "scenes", "streams", "transforms"]
+__all__ = [
+    "base",
+    "generated_gestures",
+    "hoi",
+    "kinect",
+    "poses",
+    "scenes",
+    "skeleton_files",
+    "streams",
+    "transforms",
+]

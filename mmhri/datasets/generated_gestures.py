@@ -27,6 +27,7 @@ class GeneratedGestureDataset(StreamDataset):
     def __init__(self, length: int, bodies: dict | None = None, **kwargs: Any) -> None:
         self.length = length
         self.bodies = [] if bodies is None else DATASETS.build(bodies).streams
+        self.bodies = [body for body in self.bodies if len(body["skeletons"]) > RATE]
         super().__init__(**kwargs)
 
     def recordings(self) -> Iterator[Recording]:
@@ -41,7 +42,9 @@ class GeneratedGestureDataset(StreamDataset):
             xyz = motion.attach_arms(body, arms, size)
             xyz += rng.uniform((-0.6, 0, 1.2), (0.6, 0.6, 4)) - xyz[0, HIPS].mean(0)
             skeletons = np.concatenate([xyz, np.ones_like(xyz[..., :1])], -1)
-            yield Recording(f"generated {seed}", str(seed), np.arange(len(xyz)) / RATE, skeletons, spans)
+            yield Recording(
+                f"generated {seed}", str(seed), np.arange(len(xyz)) / RATE, skeletons, spans
+            )
 
     def _torso(self, rng: Rng, length: int) -> tuple[np.ndarray, float]:
         """Give (length, 10, 3) joints, and the size of the arms that suit them."""
@@ -49,7 +52,9 @@ class GeneratedGestureDataset(StreamDataset):
             real = self.bodies[rng.integers(len(self.bodies))]["skeletons"][..., :3]
             # Played slowly, to and fro, any recording is long enough.
             position = rng.uniform(0, len(real)) + rng.uniform(0.1, 0.6) * np.arange(length)
-            body = real[np.abs(position % (2 * len(real) - 2) - (len(real) - 1)).round().astype(int)]
+            body = real[
+                np.abs(position % (2 * len(real) - 2) - (len(real) - 1)).round().astype(int)
+            ]
             spine = body[:, HIPS].mean(1) - body[:, NECK]
             if (spine[:, 1] > 0.9 * np.linalg.norm(spine, axis=1)).all():  # upright throughout
                 bones = (body[:, ELBOWS] - body[:, SHOULDERS], body[:, WRISTS] - body[:, ELBOWS])

@@ -58,7 +58,10 @@ class PerImageHOIDataset(SplitDataset):
         columns = image["boxes_h"], image["boxes_o"], labels, image["actions"]
         if len({len(column) for column in columns}) > 1:
             raise InputError(f"{name} has lists of unequal length")
-        for key, ids, count in (("objects", labels, num_objects), ("actions", columns[3], num_verbs)):
+        for key, ids, count in (
+            ("objects", labels, num_objects),
+            ("actions", columns[3], num_verbs),
+        ):
             if not all(0 <= index < count for index in ids):
                 raise InputError(f"{name} has {key} {image[key]}, outside the {count} named")
         sample = merge_triplets(zip(*columns), num_verbs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
@@ -19,23 +20,45 @@ from mmhri.synthetic.motion import Span
 OUR_JOINTS = [3, 2, 4, 8, 5, 9, 6, 10, 12, 16]
 
 
-def from_kinect(xyz: np.ndarray) -> np.ndarray:
-    """Turn (T, 20, 3) Kinect joints into (T, 10, 4) of ours. Untracked rows stay zero."""
-    ours = xyz[:, OUR_JOINTS] * (-1, -1, 1)
-    ours[:, NECK] = ours[:, SHOULDERS].mean(1)
+def from_kinect(xyz: np.ndarray, joints: list[int] = OUR_JOINTS) -> np.ndarray:
+    """Turn (T, 20, 3) Kinect joints into (T, joints, 4) in our frame. Untracked rows stay zero."""
+    ours = xyz[:, joints] * (-1, -1, 1)
+    if joints[:4] == OUR_JOINTS[:4]:
+        ours[:, NECK] = ours[:, SHOULDERS].mean(1)
     return np.concatenate([ours, ours[..., 2:] > 0], -1).astype(np.float32)
 
 
+def from_utd(path: Path, joints: list[int] = OUR_JOINTS) -> np.ndarray:
+    """Read a UTD-MHAD clip, whose first four joints run the other way."""
+    with blamed_on(path, "a UTD-MHAD skeleton"):
+        xyz = loadmat(path)["d_skel"].transpose(2, 0, 1)
+        return from_kinect(xyz[:, [3, 2, 1, 0, *range(4, 20)]], joints)
+
+
+@lru_cache(maxsize=1024)
+def _msrc12_rows(path: Path, modified: float) -> np.ndarray:
+    """Parsing is most of a short run, and its splits read the same files."""
+    with blamed_on(path, "an MSRC-12 stream"):
+        return np.loadtxt(path, np.float32, ndmin=2).reshape(-1, 81)
+
+
 class KinectDataset(StreamDataset):
-    """Args:
-    subjects: The people to take; all by default.
-    except_subjects: The people to leave out.
+    """A folder of files whose names give the subject.
+
+    Args:
+        subjects: The people to take; all by default.
+        except_subjects: The people to leave out.
+        joints: Which of the Kinect's 20 joints to take, in place of our ten.
     """
 
     def __init__(
-        self, subjects: Sequence[int] = (), except_subjects: Sequence[int] = (), **kwargs: Any
+        self,
+        subjects: Sequence[int] = (),
+        except_subjects: Sequence[int] = (),
+        joints: Sequence[int] = OUR_JOINTS,
+        **kwargs: Any,
     ) -> None:
-        self.subjects, self.except_subjects = subjects, except_subjects
+        self.subjects, self.except_subjects, self.joints = subjects, except_subjects, list(joints)
         super().__init__(**kwargs)
 
     def files(self, pattern: str) -> Iterator[tuple[Path, re.Match]]:
@@ -78,8 +101,7 @@ class MSRC12Dataset(KinectDataset):
             span_file = span_files.get(path.stem.lower())
             if span_file is None or (self.negatives and label not in self.negatives):
                 continue
-            with blamed_on(path, "an MSRC-12 stream"):
-                rows = np.loadtxt(path, ndmin=2).reshape(-1, 81)
+            rows = _msrc12_rows(path, path.stat().st_mtime)
             tracked = rows[:, 1:].any(1)
             if not tracked.any():
                 continue
@@ -88,7 +110,7 @@ class MSRC12Dataset(KinectDataset):
             with blamed_on(span_file, "a list of spans"):
                 ends = np.array(span_file.read_text().split(), int).reshape(-1, 2)
             spans = [span_with_core(label, *(pair - 1) / RATE, self.core) for pair in ends]
-            skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 4)[..., :3])
+            skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 4)[..., :3], self.joints)
             if spans:
                 kept = [] if self.negatives else spans
                 yield Recording(path.stem, str(int(match["subject"])), times, skeletons, kept)
@@ -116,10 +138,7 @@ class UTDMHADDataset(KinectDataset):
             action, hold = int(match["action"]), int(RATE)
             if action not in self.actions and action not in self.negatives:
                 continue
-            with blamed_on(path, "a UTD-MHAD skeleton"):
-                xyz = loadmat(path)["d_skel"].transpose(2, 0, 1)
-            clip = from_kinect(xyz[:, [3, 2, 1, 0, *range(4, 20)]])
-            skeletons = np.pad(clip, ((hold, hold), (0, 0), (0, 0)), "edge")
+            skeletons = np.pad(from_utd(path, self.joints), ((hold, hold), (0, 0), (0, 0)), "edge")
             times, spans = np.arange(len(skeletons)) / RATE, []
             if action in self.actions:
                 label, evident = self.actions[action]
@@ -144,7 +163,7 @@ class UTKinectDataset(KinectDataset):
         for path, match in self.files(r"joints_(?P<take>s(?P<subject>\d+)_e\d+)\.txt"):
             with blamed_on(path, "a UTKinect stream"):
                 rows = np.loadtxt(path, ndmin=2)
-                skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 3))
+                skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 3), self.joints)
             times = rows[:, 0] / RATE
             listing = existing(path.with_name("actionLabel.txt")).read_text()
             block = re.split(r"s\d+_e\d+", listing.partition(match["take"])[2])[0]

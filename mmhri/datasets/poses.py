@@ -95,7 +95,9 @@ class CocoInteractorDataset(PoseDataset):
         boxes = np.array([person["bbox"] for person in people], np.float32).reshape(-1, 4)
         boxes[:, 2:] += boxes[:, :2]
         folder = Path(self.data_prefix["img_path"])
-        shared = dict(img_path=str(folder / image["file_name"]), group=image.get("video", image["id"]))
+        shared = dict(
+            img_path=str(folder / image["file_name"]), group=image.get("video", image["id"])
+        )
         if "depth_file_name" in image:
             shared["depth_path"] = str(folder / image["depth_file_name"])
         if self.subjects != "people":

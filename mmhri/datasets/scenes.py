@@ -120,7 +120,9 @@ class ComposedSceneDataset(SceneDataset):
         for polygon in sample["segmentation"]:
             cv2.fillPoly(mask, [np.reshape(polygon, (-1, 2)).round().astype(np.int32)], (255,))
         x, y, width, height = cv2.boundingRect(mask)
-        keypoints = np.column_stack([sample["keypoints"][0] - (x, y), sample["keypoints_visible"][0]])
+        keypoints = np.column_stack(
+            [sample["keypoints"][0] - (x, y), sample["keypoints_visible"][0]]
+        )
         return np.dstack([color, mask])[y : y + height, x : x + width].copy(), keypoints
 
     def backdrop(self, rng: Rng, behind: float) -> Canvas:

@@ -90,13 +90,15 @@ class StreamDataset(SplitDataset):
         skeletons = cleaned(recording.skeletons)
         present = has_torso(skeletons)
         if not present.any():
-            return []
+            present[[0, -1]] = True
         times = recording.times[present]
         labels = [span.label for span in recording.spans]
         views = [(recording.name, resample(times, skeletons[present]), labels)]
         if self.mirrored:
             other_hand = [mirrored_label(label) for label in labels]
-            views.append((f"{recording.name} mirrored", mirrored_skeletons(views[0][1]), other_hand))
+            views.append(
+                (f"{recording.name} mirrored", mirrored_skeletons(views[0][1]), other_hand)
+            )
         spans = (np.reshape([span[1:] for span in recording.spans], (-1, 4)) - times[0]) * RATE
         return [
             dict(

@@ -10,7 +10,7 @@ from typing import Any, Callable, Iterator, Sequence
 import numpy as np
 import torch
 from mmdeploy.codebase.base import CODEBASE, BaseTask, MMCodebase
-from mmdeploy.utils import get_backend, get_onnx_config
+from mmdeploy.utils import get_backend, get_ir_config
 from mmengine.model import BaseModel
 from mmengine.registry import Registry
 from torch import Tensor, nn
@@ -23,7 +23,8 @@ from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on
 
-TASKS = Registry("mmhri_tasks")
+TASKS = Registry("mmhri_tasks", scope="mmhri", locations=["mmhri.deploy"])
+CODEBASES = Registry(CODEBASE.name, parent=CODEBASE, scope="mmhri", locations=["mmhri.deploy"])
 EXAMPLES = 3
 
 
@@ -151,7 +152,7 @@ class BundleTask(BaseTask):
 
     def bundle(self, onnx_file: str) -> Bundle:
         """Split an exported file into its graphs, and add the settings."""
-        config, half = get_onnx_config(self.deploy_cfg), self.deploy_cfg.get("store_float16", False)
+        config, half = get_ir_config(self.deploy_cfg), self.deploy_cfg.get("store_float16", False)
         graphs = {
             name: split_graph(onnx_file, config["input_names"][i], config["output_names"][o], half)
             for name, (i, o) in self.parts.items()

@@ -9,7 +9,7 @@ from mmengine.hooks import Hook
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 
-from mmhri.evaluation.trigger_metric import scored_stream
+from mmhri.evaluation.metrics.trigger_metric import scored_stream
 from mmhri.evaluation.triggers import fit_trigger
 from mmhri.registry import HOOKS
 from mmhri.runtime.files import blamed_on

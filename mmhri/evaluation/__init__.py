@@ -1,5 +1,1 @@
-"""Metrics: thin registered classes over plain NumPy scorers. Importing this registers them."""
-
-from mmhri.evaluation import hoi_metric, pose_metric, trigger_metric
-
-__all__ = ["hoi_metric", "pose_metric", "trigger_metric"]
+"""Scorers in plain NumPy. The registered metrics over them are in ``metrics``."""

@@ -19,7 +19,9 @@ def match_triplets(
     hits = np.zeros(len(found.scores), bool)
     if not len(humans):
         return hits
-    overlaps = np.minimum(box_iou(found.human_boxes, humans, 1), box_iou(found.object_boxes, objects, 1))
+    overlaps = np.minimum(
+        box_iou(found.human_boxes, humans, 1), box_iou(found.object_boxes, objects, 1)
+    )
     overlaps = overlaps * verbs[:, found.verbs].T
     close = np.flatnonzero(overlaps.max(1) >= OVERLAP)
     close = close[np.argsort(-found.scores[close], kind="stable")]

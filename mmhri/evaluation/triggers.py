@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Hashable, Sequence
+from typing import Any, Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
 from mmhri.runtime.resampling import RATE
 from mmhri.runtime.triggers import TriggerSettings, firings
 
-GRACE = 0.2  # an event may come this share of its span's length after the span's end
 THRESHOLDS = np.arange(9, 0, -1) / 10  # the ones that the authors' release uses for AP
 
 
@@ -18,10 +18,15 @@ THRESHOLDS = np.arange(9, 0, -1) / 10  # the ones that the authors' release uses
 class Tally:
     """Counts of matched events, summed over recordings."""
 
+    grace: float = 0.2  # an event may come this share of its span's length after the span's end
     events: int = 0
     spans: int = 0
     seconds: float = 0.0
     delays: list[float] = field(default_factory=list)  # from start to event, for each hit
+    confusion: Counter = field(default_factory=Counter)  # (true, reported); None is "undefined"
+
+    def _covers(self, span: tuple[float, float, Hashable], time: float) -> bool:
+        return time <= span[1] + self.grace * (span[1] - span[0])
 
     def add(
         self,
@@ -30,13 +35,28 @@ class Tally:
         seconds: float,
     ) -> None:
         """Match each (time, label) to the first free (start, end, label) that it falls in."""
-        free = sorted(spans, key=lambda span: span[0])
+        hits: set[int] = set()
+        coming, free, strays = sorted(spans, key=lambda span: -span[0]), [], []
         for time, label in sorted(events, key=lambda event: event[0]):
-            for index, (start, end, wanted) in enumerate(free):
-                if wanted == label and start <= time <= end + GRACE * (end - start):
-                    self.delays.append(time - start)
-                    del free[index]
-                    break
+            while coming and coming[-1][0] <= time:
+                free.append(coming.pop())
+            self.confusion.update((span[2], None) for span in free if not self._covers(span, time))
+            free = [span for span in free if self._covers(span, time)]
+            hit = next((span for span in free if span[2] == label), None)
+            if hit is None:
+                strays.append((label, list(free)))
+            else:
+                free.remove(hit)
+                hits.add(id(hit))
+                self.delays.append(time - hit[0])
+                self.confusion[label, label] += 1
+        self.confusion.update((span[2], None) for span in free + coming)
+        for label, around in strays:  # a false event within a missed span is a mix-up of the two
+            missed = next((span for span in around if id(span) not in hits), None)
+            if missed is not None:
+                hits.add(id(missed))
+                self.confusion[missed[2], None] -= 1
+            self.confusion[missed and missed[2], label] += 1
         self.events, self.spans = self.events + len(events), self.spans + len(spans)
         self.seconds += seconds
 
@@ -89,11 +109,22 @@ def tally_streams(streams: Sequence[ScoredStream], settings: TriggerSettings) ->
     return tally
 
 
-def trigger_ap(streams: Sequence[ScoredStream], settings: TriggerSettings) -> float:
+def trigger_ap(tally_at: Callable[[float], Tally]) -> float:
     """Sum precision times each gain in recall as the threshold falls, with the classes pooled."""
-    tallies = [tally_streams(streams, replace(settings, threshold=t)) for t in THRESHOLDS]
+    tallies = [tally_at(threshold) for threshold in THRESHOLDS.tolist()]
     recalls = np.maximum.accumulate([0.0] + [tally.recall for tally in tallies])
     return float(np.diff(recalls) @ [tally.precision for tally in tallies])
+
+
+def confusion_table(tally: Tally, names: Mapping[Any, str]) -> str:
+    """Lay out the confusion matrix: a row for each true gesture, a column for each reported one."""
+    names = {**names, None: "undefined"}
+    width = max(map(len, names.values())) + 4
+    lines = ["true \\ reported".ljust(width) + "".join(f"{i:>6}" for i in range(1, len(names) + 1))]
+    for number, (true, name) in enumerate(names.items(), 1):
+        counts = "".join(f"{tally.confusion[true, reported]:>6}" for reported in names)
+        lines.append(f"{number:>2} {name}".ljust(max(width, 15)) + counts)
+    return "\n".join(lines)
 
 
 def calibrated_ap(scores: np.ndarray, truth: np.ndarray) -> float:

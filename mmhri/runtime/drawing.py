@@ -55,7 +55,9 @@ def draw_skeleton(image: np.ndarray, keypoints: np.ndarray) -> None:
     seen = keypoints[:, 2] >= joints.SEEN
     for a, b in joints.BONES:
         color = MIDDLE if b in joints.HIPS else colors[b]
-        cv2.line(image, points[a], points[b], color, width if seen[a] and seen[b] else 1, cv2.LINE_AA)
+        cv2.line(
+            image, points[a], points[b], color, width if seen[a] and seen[b] else 1, cv2.LINE_AA
+        )
     for point, color, solid in zip(points, colors, seen):
         cv2.circle(image, point, 2 * width, color, cv2.FILLED if solid else 1, cv2.LINE_AA)
 

@@ -63,7 +63,9 @@ def load_engine(graph: bytes, backend: str = "auto", threads: int = 1) -> Engine
     return BACKENDS[backend](graph, threads)
 
 
-def load_network(graph: bytes, backend: str, threads: int = 1) -> Callable[[np.ndarray], np.ndarray]:
+def load_network(
+    graph: bytes, backend: str, threads: int = 1
+) -> Callable[[np.ndarray], np.ndarray]:
     """Load a graph that has one input and one output."""
     engine = load_engine(graph, backend, threads)
     return lambda array: engine(array)[0]

@@ -16,7 +16,7 @@ from mmhri.runtime.errors import InputError
 
 PathLike = Union[str, "os.PathLike[str]"]
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
-MAX_JSON_BYTES = 1 << 30
+MAX_TEXT_BYTES = 1 << 30
 MILLIMETRE = 0.001
 
 
@@ -52,11 +52,16 @@ def blamed_on(path: PathLike, expected: str) -> Iterator[None]:
         raise InputError(f"{path}: not {expected}: {error}") from error
 
 
+def read_text(path: PathLike) -> str:
+    if existing(path).stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 30} GiB for text")
+    with blamed_on(path, "UTF-8 text"):
+        return Path(path).read_text("utf-8-sig")
+
+
 def read_json(path: PathLike) -> Any:
-    if existing(path).stat().st_size > MAX_JSON_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_JSON_BYTES >> 20} MiB for JSON")
     with blamed_on(path, "valid JSON"):
-        return json.loads(Path(path).read_bytes())
+        return json.loads(read_text(path))
 
 
 def read_image(path: PathLike, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:

@@ -82,7 +82,9 @@ class GestureRecognizer:
             window = self.window.update(tick)
             if window is None or self.window.seen <= self.windowing.lookahead:
                 continue
-            for self.scores in self.network(window)[0, self.windowing.lookahead - self.window.seen :]:
+            for self.scores in self.network(window)[
+                0, self.windowing.lookahead - self.window.seen :
+            ]:
                 best = int(self.scores.argmax())
                 score = float(self.scores[best])
                 if self.trigger.update(best, score):

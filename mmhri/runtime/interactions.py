@@ -98,6 +98,8 @@ class InteractionDetector:
     def __call__(self, color: np.ndarray, threshold: float) -> list[Interaction]:
         triplets = select_triplets(self.outputs(color), color.shape, threshold)
         return [
-            Interaction(human, thing, self.objects[label], *split_role(self.verbs[verb]), float(score))
+            Interaction(
+                human, thing, self.objects[label], *split_role(self.verbs[verb]), float(score)
+            )
             for human, thing, label, verb, score in zip(*triplets)
         ]

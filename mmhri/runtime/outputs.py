@@ -46,6 +46,7 @@ def pose_record(source: str, result: Result) -> dict:
         box=pose and rounded(pose.box, 1),
         keypoints=pose and rounded(pose.keypoints, 2),
         keypoints_3d=pose and rounded(pose.keypoints_3d, 3),
+        scores={label: round(score, 3) for label, score in result.scores.items()},
     )
 
 
@@ -78,7 +79,7 @@ def json_lines(path: PathLike, live: bool = False) -> Iterator[Callable[[dict], 
             nonlocal file
             if file is None:
                 os.makedirs(os.path.dirname(os.path.abspath(target)), exist_ok=True)
-                file = stack.enter_context(open(target, "w", encoding="utf-8"))  # noqa: SIM115
+                file = stack.enter_context(open(target, "w", encoding="utf-8"))
             return file
 
         def write(record: dict) -> None:

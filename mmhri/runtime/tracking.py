@@ -70,7 +70,9 @@ class Tracker:
         self.shape: tuple[int, ...] = ()
 
     def update(self, frame: Frame) -> Pose | None:
-        gone = self.track is not None and self.lost and abs(frame.time - self.track.seen_at) > PATIENCE
+        gone = (
+            self.track is not None and self.lost and abs(frame.time - self.track.seen_at) > PATIENCE
+        )
         if gone or frame.color.shape != self.shape:
             self.track, self.shape = None, frame.color.shape
         self.lost = True

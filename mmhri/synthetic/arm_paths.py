@@ -49,7 +49,13 @@ def _held(rng: Rng, *poses: np.ndarray) -> Act:
 
 def rest(rng: Rng) -> np.ndarray:
     """Hanging (most often), clasped, on the hip, on a desk, or in a pocket."""
-    wrists = [(0.05, 0.54, 0.04), (-0.12, 0.4, 0.2), (0.03, 0.4, 0), (0, 0.3, 0.33), (0, 0.47, 0.08)]
+    wrists = [
+        (0.05, 0.54, 0.04),
+        (-0.12, 0.4, 0.2),
+        (0.03, 0.4, 0),
+        (0, 0.3, 0.33),
+        (0, 0.47, 0.08),
+    ]
     choice = rng.choice(len(wrists), p=[0.6, 0.12, 0.08, 0.1, 0.1])
     return _pose(rng, wrists[choice], 0.02, (1, 0.2, -0.3) if choice == 2 else (0.5, 0.4, -1))
 
@@ -126,7 +132,9 @@ def reach(rng: Rng) -> Act:
     """Pointing or reaching aside or low."""
     down, turn = np.radians([rng.uniform(-8, 55), rng.uniform(-10, 40)])
     turn += rng.uniform(0, 1.2) * (down > 0.65)
-    wrist = 0.53 * np.array([np.cos(down) * np.cos(turn), np.sin(down), np.cos(down) * np.sin(turn)])
+    wrist = 0.53 * np.array(
+        [np.cos(down) * np.cos(turn), np.sin(down), np.cos(down) * np.sin(turn)]
+    )
     return _held(rng, _pose(rng, tuple(wrist), 0.01))
 
 

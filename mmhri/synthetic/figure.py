@@ -42,15 +42,22 @@ class Figure:
     def draw(self, canvas: Canvas, joints: np.ndarray, stride: float = 0.0) -> None:
         """Draw (10, 3) camera-frame joints; ``stride`` swings the legs, in metres."""
         pelvis = joints[HIPS].mean(0)
-        left, down = _unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]]), _unit(pelvis - joints[NECK])
+        left, down = (
+            _unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]]),
+            _unit(pelvis - joints[NECK]),
+        )
         axes = np.stack([left, down, np.cross(down, left)])  # the last is forward
 
-        def limb(a: np.ndarray, b: np.ndarray, thick: float, thin: float, color: np.ndarray) -> None:
+        def limb(
+            a: np.ndarray, b: np.ndarray, thick: float, thin: float, color: np.ndarray
+        ) -> None:
             canvas.capsule(a, b, (thick * self.build, thin * self.build), color)
 
         limb(joints[NECK] + 0.09 * down, pelvis - 0.1 * down, 0.115, 0.105, self.shirt)
         for arm, side in enumerate((1, -1)):
-            shoulder, elbow, wrist, hip = (joints[j[arm]] for j in (SHOULDERS, ELBOWS, WRISTS, HIPS))
+            shoulder, elbow, wrist, hip = (
+                joints[j[arm]] for j in (SHOULDERS, ELBOWS, WRISTS, HIPS)
+            )
             flank = shoulder + (-0.085 * side, 0.07, 0) @ axes
             limb(flank, hip + (-0.03 * side, -0.08, 0) @ axes, 0.092, 0.088, self.shirt)
             limb(joints[NECK] - 0.02 * down, shoulder + 0.005 * down, 0.055, 0.052, self.shirt)
@@ -81,7 +88,12 @@ class Figure:
             ((0, -0.04, -0.095), (0, 0.035, -0.078), (0.08, 0.064), self.skin),
             ((0, -0.068, -0.112), (0, -0.03, -0.135), (0.087, 0.078), self.hair),
             ((0, -0.025, -0.018), (0, 0, -0.008), (0.008, 0.013), 0.95 * self.skin),
-            ((-0.02, 0.042, -0.016), (0.02, 0.042, -0.016), (0.006, 0.006), self.skin * (0.5, 0.5, 0.8)),
+            (
+                (-0.02, 0.042, -0.016),
+                (0.02, 0.042, -0.016),
+                (0.006, 0.006),
+                self.skin * (0.5, 0.5, 0.8),
+            ),
         ]
         for x in (0.032, -0.032):
             parts += [

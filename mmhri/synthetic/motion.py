@@ -89,7 +89,10 @@ def arm_script(
         rise, length, fall = frames(rng, 0.35, 0.95), len(act.arms[0]), frames(rng, 0.4, 1.0)
         piece = np.tile(resting, (rise + length + fall + frames(rng, *gap), 1, 1))
         for arm, path in zip((side, 1 - side), act.arms):
-            lead_in, lead_out = glide(resting[arm], path[0], rise), glide(path[-1], resting[arm], fall)
+            lead_in, lead_out = (
+                glide(resting[arm], path[0], rise),
+                glide(path[-1], resting[arm], fall),
+            )
             whole = np.concatenate([lead_in, path, lead_out])
             # A hand goes round the shoulder, in front of it or beside it, never through it.
             crowding = np.exp(-((whole[:, :3] / 0.25) ** 2).sum(1))

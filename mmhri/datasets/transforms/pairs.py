@@ -36,7 +36,9 @@ class RandomPairCrop(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         shape = np.array(results["img"].shape[:2])
-        size = np.random.randint(*(np.minimum(side, shape) + i for i, side in enumerate(self.sides)))
+        size = np.random.randint(
+            *(np.minimum(side, shape) + i for i, side in enumerate(self.sides))
+        )
         (top, left), (height, width) = np.random.randint(shape - size + 1).tolist(), size.tolist()
         boxes = results["gt_bboxes"].clone()
         boxes.translate_((-left, -top))
@@ -63,7 +65,9 @@ class ColorJitter(BaseTransform):
         luma = np.array([0.114, 0.587, 0.299])
         mixing = brightness * contrast * (saturation * np.eye(3) + (1 - saturation) * luma)
         grey = brightness * (1 - contrast) * (luma @ cv2.mean(results["img"])[:3])
-        return dict(results, img=cv2.transform(results["img"], np.column_stack([mixing, [grey] * 3])))
+        return dict(
+            results, img=cv2.transform(results["img"], np.column_stack([mixing, [grey] * 3]))
+        )
 
 
 @TRANSFORMS.register_module()
@@ -73,7 +77,9 @@ class PackHOIInputs(BaseTransform):
     def transform(self, results: dict) -> dict:
         pairs = InstanceData(**{key: torch.from_numpy(results[key]) for key in PER_PAIR})
         if "gt_bboxes" in results:
-            pairs.human_boxes, pairs.object_boxes = results["gt_bboxes"].tensor.unflatten(0, (2, -1))
+            pairs.human_boxes, pairs.object_boxes = results["gt_bboxes"].tensor.unflatten(
+                0, (2, -1)
+            )
         else:
             pairs.human_boxes = torch.from_numpy(results["human_boxes"])
             pairs.object_boxes = torch.from_numpy(results["object_boxes"])

@@ -84,9 +84,7 @@ class RandomViewpoint(PositionTransform):
         degrees: The spread of yaw, pitch and roll about the person.
     """
 
-    def __init__(
-        self, degrees: tuple = (17, 7, 3), moving: float = 0.3, flat: float = 0.4
-    ) -> None:
+    def __init__(self, degrees: tuple = (17, 7, 3), moving: float = 0.3, flat: float = 0.4) -> None:
         self.spread, self.moving, self.flat = np.radians(degrees), moving, flat
 
     def move(self, xyz: np.ndarray) -> np.ndarray:

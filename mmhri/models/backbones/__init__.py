@@ -1,5 +1,5 @@
 """Backbones."""
 
-from mmhri.models.backbones import aganet, causal_aganet, hourglass, mobile
+from mmhri.models.backbones import aganet, baselines, causal_aganet, hourglass, mobile
 
-__all__ = ["aganet", "causal_aganet", "hourglass", "mobile"]
+__all__ = ["aganet", "baselines", "causal_aganet", "hourglass", "mobile"]

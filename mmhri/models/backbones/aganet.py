@@ -57,10 +57,9 @@ class GSA(BaseModule):
         )
         self.mask = _unit(2 * channels, channels, (1, 1), activation=nn.Sigmoid)
 
-    def forward(self, early: Tensor, late: Tensor) -> Tensor:
+    def forward(self, early: Tensor) -> Tensor:
         context = self.context(early)
-        summary = torch.cat([context.amax(2, keepdim=True), context.mean(2, keepdim=True)], 1)
-        return late * (1 + self.mask(summary))
+        return self.mask(torch.cat([context.amax(2, True), context.mean(2, True)], 1))
 
 
 @MODELS.register_module()
@@ -82,7 +81,17 @@ class AGANet(BaseModule):
         self.gsa = None if gsa is None else MODELS.build(gsa)
 
     def forward(self, skeletons: Tensor) -> Tensor:
+        return self.with_gsa_mask(skeletons)[0]
+
+    def with_gsa_mask(self, skeletons: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the features, and the (batch, 64, 1) mask for intermediate supervision."""
         image = skeletons.permute(0, 3, 1, 2)  # (batch, xyz and confidence, time, joint)
         early = self.td12(self.sd2(self.lsta(self.sd1(image))))
-        late = self.td34(early)
-        return (late if self.gsa is None else self.gsa(early, late))[..., 0]
+        late = self.td34(early)[..., 0]
+        mask = torch.zeros_like(late[..., :1]) if self.gsa is None else self.gsa(early)[..., 0]
+        return late * (1 + mask), mask
+
+    def joint_attention(self, skeletons: Tensor) -> Tensor:
+        """Give LSTA's (batch, T, joints) mask. Each of its columns stands for two joints."""
+        mask = self.lsta.mask(self.sd1(skeletons.permute(0, 3, 1, 2)))[:, 0]
+        return mask.repeat_interleave(2, -1)[..., : skeletons.shape[2]]

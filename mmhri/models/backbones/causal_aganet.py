@@ -81,14 +81,25 @@ class CausalAGANet(BaseModule):
             nn.Conv1d(joint_channels, width, 1, bias=False), nn.BatchNorm1d(width), nn.ReLU()
         )
         blocks = [_TimeBlock(width, dilation, dropout) for dilation in dilations]
-        self.early, self.late = nn.Sequential(*blocks[:gsa_after]), nn.Sequential(*blocks[gsa_after:])
+        self.early, self.late = (
+            nn.Sequential(*blocks[:gsa_after]),
+            nn.Sequential(*blocks[gsa_after:]),
+        )
         self.gsa_summary = nn.Conv1d(width, width // 4, 1)
         self.gsa_mask = nn.Conv1d(2 * (width // 4), width, 1)
         self.gsa_ticks = min(gsa_ticks, 2 * sum(dilations[gsa_after:]) + 1)
         self.context = VELOCITY_TICKS + LSTA_TICKS - 1 + 2 * sum(dilations)
 
+    def _local(self, skeletons: Tensor) -> Tensor:
+        return F.relu(self.sd1(body_features(skeletons).flatten(2).transpose(1, 2)))
+
+    def joint_attention(self, skeletons: Tensor) -> Tensor:
+        """Give LSTA's (batch, T, joints) mask, as for a stream that starts here."""
+        past = skeletons[:, :1].expand(-1, VELOCITY_TICKS + LSTA_TICKS - 1, -1, -1)
+        return self.lsta(self._local(torch.cat([past, skeletons], 1))).sigmoid().transpose(1, 2)
+
     def forward(self, skeletons: Tensor) -> Tensor:
-        local = F.relu(self.sd1(body_features(skeletons).flatten(2).transpose(1, 2)))
+        local = self._local(skeletons)
         mask = self.lsta(local).sigmoid()  # (batch, joint, time)
         local = local[..., LSTA_TICKS - 1 :].unflatten(1, (10, -1)) * (1 + mask[:, :, None])
         early = self.early(self.sd2(local.flatten(1, 2)))

@@ -58,7 +58,9 @@ def detr_state(source: str) -> dict[str, Tensor]:
 def copy_class_rows(source: str, classifier: torch.nn.Linear, objects: list[str]) -> None:
     """Copy DETR's background row, and its row for each of ``objects`` that it knows by name."""
     state = load_file(_fetch(source, "model.safetensors"))
-    known = {name: int(row) for row, name in read_json(_fetch(source, "config.json"))["id2label"].items()}
+    known = {
+        name: int(row) for row, name in read_json(_fetch(source, "config.json"))["id2label"].items()
+    }
     rows = [known.get(name.lower().replace("_", " ")) for name in objects] + [-1]
     for ours, theirs in enumerate(rows):
         if theirs is not None:

@@ -31,11 +31,13 @@ class _NoAttention(nn.Module):
 
 @MODELS.register_module()
 class SSRT(DETR):
-    """Args:
-    pretrained: A DETR on the Hugging Face hub, or a folder that holds one.
-    decoder_self_attention: The paper's decoder has none.
-    trunk_cache_mb: Above 0, freeze everything up to the encoder's output and remember it for
-        this many megabytes of training pictures. It pays only if augmentations repeat.
+    """Detects a set of human-object pairs with their verbs.
+
+    Args:
+        pretrained: A DETR on the Hugging Face hub, or a folder that holds one.
+        decoder_self_attention: The paper's decoder has none.
+        trunk_cache_mb: Above 0, freeze everything up to the encoder's output and remember it for
+            this many megabytes of training pictures. It pays only if augmentations repeat.
     """
 
     def __init__(
@@ -101,7 +103,8 @@ class SSRT(DETR):
         ]
         padding = outside[0][:, :, None] | outside[1][:, None, :]
         features, positions = (
-            grid.flatten(2).transpose(1, 2) for grid in (features, self.positional_encoding(padding))
+            grid.flatten(2).transpose(1, 2)
+            for grid in (features, self.positional_encoding(padding))
         )
         memory = self.encoder(features, positions, padding.flatten(1))
         return Encoded(memory, positions, padding.flatten(1))

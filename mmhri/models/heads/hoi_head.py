@@ -52,7 +52,9 @@ class HOIHead(BaseModule):
         super().__init__()
         self.object_classifier = nn.Linear(embed_dims, num_objects + 1)
         self.verb_classifier = nn.Linear(embed_dims, num_verbs)
-        self.human_box, self.object_box = (MLP(embed_dims, [embed_dims] * 2 + [4]) for _ in range(2))
+        self.human_box, self.object_box = (
+            MLP(embed_dims, [embed_dims] * 2 + [4]) for _ in range(2)
+        )
         nn.init.constant_(self.verb_classifier.bias, -4.0)  # nearly every query has no verb
         self.criterion = MODELS.build(loss)
         self.assigner = TASK_UTILS.build(train_cfg["assigner"])

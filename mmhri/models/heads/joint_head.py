@@ -81,7 +81,9 @@ class JointHead(BaseModule):
             logits, xy, score = self._raw(levels[-1].float())
         side = 2 * levels[-1].shape[-1]
         cells = torch.arange(side, device=labels.device)
-        spread = (-((cells - labels[..., :2, None] / STRIDE) ** 2) / (2 * self.sigma**2)).softmax(-1)
+        spread = (-((cells - labels[..., :2, None] / STRIDE) ** 2) / (2 * self.sigma**2)).softmax(
+            -1
+        )
         target = (spread[:, :, 1, :, None] * spread[:, :, 0, None, :]).flatten(2)
         entropy = -(target * logits.log_softmax(-1)).sum(-1)
         right = (xy - labels[..., :2]).norm(dim=-1) < self.tolerance * STRIDE * side

@@ -29,5 +29,7 @@ class QueryRefiner(BaseModule):
     def forward(self, queries: Tensor, support: Tensor) -> Tensor:
         """Refine (batch, queries, channels) with (batch, K, channels)."""
         nowhere = torch.zeros_like(support)  # the support features are a set, with no positions
-        refined = self.decoder(queries, support, support, torch.zeros_like(queries), nowhere, None)[0]
+        refined = self.decoder(queries, support, support, torch.zeros_like(queries), nowhere, None)[
+            0
+        ]
         return queries + refined if self.residual else refined

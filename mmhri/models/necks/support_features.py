@@ -62,7 +62,9 @@ class SpatialMapEncoder(BaseModule):
             for row, verb in zip(*np.nonzero(info["verbs"] * info["has_object"][:, None])):
                 samples.append(rows[row])
                 slots.append(slot_of[info["labels"][row], verb])
-        fits = fit_gaussians(np.reshape(samples, (-1, 6)), np.array(slots, int), np.array(pairs)[:, 1])
+        fits = fit_gaussians(
+            np.reshape(samples, (-1, 6)), np.array(slots, int), np.array(pairs)[:, 1]
+        )
         for buffer, values in zip((self.means, self.factors), fits):
             buffer[: len(pairs)] = torch.from_numpy(values)
 
@@ -131,7 +133,9 @@ class SupportFeatureGenerator(BaseModule):
             memory: (batch, places, channels) from the encoder.
             padding: (batch, places), true where there is no picture.
         """
-        real = torch.ones_like(memory[..., :1]) if padding is None else (~padding)[..., None].float()
+        real = (
+            torch.ones_like(memory[..., :1]) if padding is None else (~padding)[..., None].float()
+        )
         logits = self.sampler((memory * real).sum(1) / real.sum(1))
         chosen = (logits - 1e4 * (1 - self.used)).topk(self.top_k).indices
         features = self.semantic(self.vectors[chosen])

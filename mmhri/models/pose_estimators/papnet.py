@@ -32,7 +32,9 @@ def decode_keypoints(output: Any, size: int) -> Tensor:
     output = output[-1] if isinstance(output, (tuple, list)) else output
     if output.dim() == 4:  # heatmaps
         peaks = heatmap_peaks(output)
-        return torch.cat([peaks[..., :2] * (size / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1)
+        return torch.cat(
+            [peaks[..., :2] * (size / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1
+        )
     if output.shape[-1] == 3:  # JointHead
         return output
     return torch.cat([output[..., :2] * size, torch.ones_like(output[..., :1])], -1)  # regression
@@ -115,6 +117,11 @@ def as_picture(pixels: Tensor) -> np.ndarray:
     return np.ascontiguousarray(pixels.permute(1, 2, 0).cpu().numpy())
 
 
+def pose_instances(found: np.ndarray | None) -> InstanceData:
+    people = np.zeros((0, 10, 3)) if found is None else found[None]
+    return InstanceData(keypoints=people[..., :2], keypoint_scores=people[..., 2])
+
+
 def predict_poses(
     stages: PoseStages, pictures: Sequence[Tensor], samples: list[PoseDataSample], given_box: bool
 ) -> list[PoseDataSample]:
@@ -127,8 +134,5 @@ def predict_poses(
             found = stages.joints_near(color, box)
         else:
             found = stages.find(color, sample.get("depth"))
-        people = np.zeros((0, 10, 3)) if found is None else found[None]
-        sample.pred_instances = InstanceData(
-            keypoints=people[..., :2], keypoint_scores=people[..., 2]
-        )
+        sample.pred_instances = pose_instances(found)
     return samples

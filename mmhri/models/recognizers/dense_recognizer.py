@@ -21,17 +21,26 @@ WINDOWS_AT_ONCE = 256
 
 @MODELS.register_module()
 class DenseRecognizer(BaseRecognizer):
-    """Args:
-    windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
-    trigger: ``threshold``, ``rearm`` and ``cooldown``, as in ``TriggerSettings``. The caps start
-        as each class's shortest duration in the training data.
+    """A backbone and a dense head, run over sliding windows or, if causal, over the whole stream.
+
+    Args:
+        trigger: ``threshold``, ``rearm`` and ``cooldown``, as in ``TriggerSettings``. The caps
+            start as each class's shortest duration in the training data.
+        windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
+        gsa_head: The paper's intermediate supervision: names the window's actions from GSA's mask.
     """
 
     def __init__(
-        self, backbone: dict, cls_head: dict, trigger: dict, windowing: dict | None = None
+        self,
+        backbone: dict,
+        cls_head: dict,
+        trigger: dict,
+        windowing: dict | None = None,
+        gsa_head: dict | None = None,
     ) -> None:
         preprocessor = dict(type="mmaction.ActionDataPreprocessor")
         super().__init__(backbone, cls_head, data_preprocessor=preprocessor)
+        self.gsa_head = gsa_head and MODELS.build(gsa_head)
         self.context: int = getattr(self.backbone, "context", 0)
         self.windowing = Windowing(**(windowing or dict(length=self.context + 1)))
         self.rearm, self.cooldown = trigger["rearm"], trigger["cooldown"]
@@ -77,7 +86,12 @@ class DenseRecognizer(BaseRecognizer):
 
     def loss(self, inputs: Tensor, data_samples: Sequence[ActionDataSample], **kwargs: Any) -> dict:
         targets = torch.stack([sample.gt_label for sample in data_samples])
-        return self.cls_head.loss(self._forward(inputs).float(), targets)
+        if self.gsa_head is None:
+            return self.cls_head.loss(self._forward(inputs).float(), targets)
+        features, mask = self.backbone.with_gsa_mask(inputs)
+        whole = self.gsa_head.loss(self.gsa_head(mask, 1), targets.amax(1, keepdim=True))
+        dense = self.cls_head.loss(self.cls_head(features, targets.shape[1]), targets)
+        return dict(dense, loss_gsa=whole["loss_action"])
 
     def score_stream(self, stream: Tensor) -> Tensor:
         """Give (T, classes) scores for a whole (T, joints, 4) stream."""

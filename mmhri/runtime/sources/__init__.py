@@ -51,7 +51,9 @@ def open_source(source: PathLike | int) -> Source:
     if name.isdecimal() and not os.path.exists(name):
         return Source(name, True, partial(camera_frames, int(name)))
     if re.match(r"\w+://", name):
-        return Source(without_password(name), True, partial(stream_frames, name, without_password(name)))
+        return Source(
+            without_password(name), True, partial(stream_frames, name, without_password(name))
+        )
     path = existing(name)
     suffix = path.suffix.lower()
     reader: Callable[[PathLike], Frames] = video_frames

@@ -67,7 +67,9 @@ def read_calibration(path: Path) -> Calibration | None:
 
 
 def _calibration_in(folder: Path) -> Calibration:
-    files = [p for p in sorted(folder.iterdir()) if p.suffix.lower() == ".json" and p.name[0] != "."]
+    files = [
+        p for p in sorted(folder.iterdir()) if p.suffix.lower() == ".json" and p.name[0] != "."
+    ]
     found = [calibration for calibration in map(read_calibration, files) if calibration]
     if not found:
         raise InputError(f"{folder}: no JSON file in it gives fx, fy, cx and cy or a camera matrix")

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Sequence
 
 import numpy as np
 from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
 
-from mmhri.evaluation.triggers import ScoredStream, calibrated_ap, tally_streams, trigger_ap
+from mmhri.evaluation.triggers import (
+    ScoredStream,
+    calibrated_ap,
+    confusion_table,
+    tally_streams,
+    trigger_ap,
+)
 from mmhri.registry import METRICS
 from mmhri.runtime.triggers import TriggerSettings
 
@@ -40,11 +48,16 @@ class TriggerMetric(BaseMetric):
     def compute_metrics(self, results: list) -> dict[str, float]:
         streams, settings = [stream for stream, _ in results], TriggerSettings(**results[0][1])
         tally = tally_streams(streams, settings)
+        if self.dataset_meta:
+            print_log(
+                "\n" + confusion_table(tally, dict(enumerate(self.dataset_meta["classes"]))),
+                "current",
+            )
         scores = np.concatenate([stream.scores for stream in streams])
         truth = np.concatenate([stream.frame_labels() for stream in streams])
         return dict(
             cAP=100 * calibrated_ap(scores, truth),
-            AP=100 * trigger_ap(streams, settings),
+            AP=100 * trigger_ap(lambda t: tally_streams(streams, replace(settings, threshold=t))),
             P=100 * tally.precision,
             R=100 * tally.recall,
             F1=100 * tally.f1,

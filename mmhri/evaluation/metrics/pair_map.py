@@ -23,7 +23,9 @@ class PairMAP(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
-            found = Triplets(*(sample["pred_instances"][key].cpu().numpy() for key in Triplets._fields))
+            found = Triplets(
+                *(sample["pred_instances"][key].cpu().numpy() for key in Triplets._fields)
+            )
             keys = ("human_boxes", "object_boxes", "verbs")
             humans, objects, verbs = (sample["gt_instances"][key].cpu().numpy() for key in keys)
             hits = match_triplets(found, humans, objects, verbs)

@@ -1,0 +1,67 @@
+# The streaming AGANet that ships as the default: the paper's ten gestures, without AID.
+_base_ = "aganet_causal_1xb32-20e_msrc12.py"
+
+model = dict(cls_head=dict(num_classes=10))
+
+classes = [
+    "raise_left", "raise_right", "pause", "swing_left", "swing_right",
+    "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
+]  # fmt: skip
+pipeline = [
+    dict(_base_.window, speed=1.35),
+    dict(type="RandomMirror", probability=0.5),
+    dict(type="RandomBody"),
+    dict(type="RandomViewpoint"),
+    *_base_.faults_and_labels,
+]
+shared = dict(classes=classes, stride=15, pipeline=pipeline)
+utd = dict(
+    type="UTDMHADDataset",
+    data_root=_base_.data_root + "/utd_mhad",
+    # An action's label, and the share of its motion after which it can be named.
+    actions={
+        "1": ("swing_right", 0.6),
+        "2": ("swing_right", 0.6),
+        "9": ("circle_right", 0.6),
+        "10": ("circle_right", 0.6),
+        "6": ("cross_hands", 0.25),
+    },
+    negatives=(22, 23, 24, 25, 26),
+    classes=classes,
+)
+msrc12 = dict(_base_.msrc12_train, part="all")
+# Made by tools/dataset_converters/extract_skeletons.py.
+iri = dict(
+    type="SkeletonClipDataset",
+    data_root=_base_.data_root + "/iri_skeletons/train",
+    raised_hands=["attention"],
+    negatives=["static", "shrug"],
+    only_these=True,
+)
+utkinect = dict(type="UTKinectDataset", data_root=_base_.data_root + "/utkinect")
+claps_bowls_curls_squats = (4, 12, 16, 27)
+train_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type="MixedDataset",
+        datasets=[
+            dict(shared, type="GeneratedGestureDataset", length=2500, bodies=msrc12),
+            dict(utd, subjects=(1, 2, 3), negatives=(), **shared),
+            dict(
+                utd,
+                subjects=(1, 2, 3),
+                actions={},
+                negatives=(*utd["negatives"], *claps_bowls_curls_squats),
+                **shared,
+            ),
+            dict(iri, **shared),
+            dict(msrc12, negatives=("duck", "bow", "kick"), **shared),
+            dict(utkinect, negatives=("walk", "sitDown", "standUp", "pickUp", "carry"), **shared),
+        ],
+        counts=[3600, 900, 500, 500, 350, 250],
+    )
+)
+
+utd_both_hands = dict(utd, mirrored=True, _delete_=True, **_base_.whole)
+val_dataloader = dict(dataset=dict(utd_both_hands, subjects=(4,)))
+test_dataloader = dict(dataset=dict(utd_both_hands, subjects=(5, 6)))

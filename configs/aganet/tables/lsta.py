@@ -1,0 +1,4 @@
+# Table IV: LSTA alone.
+_base_ = "../aganet_1xb256-60e_msrc12.py"
+
+model = dict(backbone=dict(gsa=None))

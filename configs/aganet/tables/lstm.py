@@ -1,0 +1,7 @@
+# Table II: a multi-layer LSTM.
+_base_ = "../aganet_1xb256-60e_msrc12.py"
+
+model = dict(
+    backbone=dict(_delete_=True, type="SkeletonLSTM", width=64),
+    cls_head=dict(in_channels=64),
+)

@@ -1,0 +1,60 @@
+"""Gesture spans as a CSV with the columns ``recording,start,end,label``, in seconds."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+from collections import defaultdict
+
+from mmhri.runtime.errors import InputError
+from mmhri.runtime.files import PathLike, read_text
+
+COLUMNS = ("recording", "start", "end", "label")
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise InputError(f"expected seconds from the recording's start, got {text!r}")
+    return seconds
+
+
+def _rows(text: str) -> list[tuple[int, dict[str, str]]]:
+    """Give each line number and row below the header, which also shows what the separator is."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows = ([cell.strip() for cell in row] for row in reader)
+        header = next((row for row in rows if set(COLUMNS) <= {c.lower() for c in row}), None)
+        if header is not None:
+            names, found = [name.lower() for name in header], []
+            for row in rows:
+                if any(row[len(names) :]):
+                    raise InputError(f"line {reader.line_num}: has more cells than the header")
+                if any(row) and row != header:
+                    found.append((reader.line_num, dict(zip(names, row))))
+            return found
+    raise InputError(f"no line names the columns {', '.join(COLUMNS)}")
+
+
+def read_spans(path: PathLike) -> dict[str, list[tuple[float, float, str]]]:
+    """Give each recording's (start, end, label). A row with only a recording says it has none."""
+    spans: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
+    text, where = read_text(path), str(path)
+    try:
+        for line, row in _rows(text):
+            where = f"{path}: line {line}"
+            recording, start, end, label = (row.get(column, "") for column in COLUMNS)
+            if not recording or (not label and (start or end)):
+                raise InputError("expected a recording and a label")
+            listed = spans[recording]
+            if label:
+                listed.append((_seconds(start), _seconds(end), label))
+                if listed[-1][0] > listed[-1][1]:
+                    raise InputError(f"the span ends at {end}, before its start at {start}")
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{where}: {error}") from error
+    return dict(spans)

@@ -82,11 +82,10 @@ class GestureRecognizer:
             window = self.window.update(tick)
             if window is None or self.window.seen <= self.windowing.lookahead:
                 continue
-            for self.scores in self.network(window)[
-                0, self.windowing.lookahead - self.window.seen :
-            ]:
-                best = int(self.scores.argmax())
-                score = float(self.scores[best])
+            since_start = self.window.seen - self.windowing.lookahead
+            for scores in self.network(window)[0, -since_start:]:
+                best = int(scores.argmax())
+                self.scores, score = scores, float(scores[best])
                 if self.trigger.update(best, score):
                     fired.append((self.classes[best], score))
         return fired

@@ -1,1 +1,5 @@
-Import: []
+Import:
+  - configs/aganet/metafile.yml
+  - configs/papnet/metafile.yml
+  - configs/qpic/metafile.yml
+  - configs/ssrt/metafile.yml

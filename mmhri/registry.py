@@ -1,5 +1,9 @@
 """Children of mmengine's registries, with the scope ``mmhri``."""
 
+from __future__ import annotations
+
+from typing import Any
+
 from mmengine import registry as root
 from mmengine.registry import Registry
 
@@ -32,3 +36,8 @@ EVALUATOR = _child(root.EVALUATOR, "evaluation.metrics")
 VISUALIZERS = _child(root.VISUALIZERS, "visualization")
 VISBACKENDS = _child(root.VISBACKENDS, "visualization")
 INFERENCERS = _child(root.INFERENCERS, "apis")
+
+
+def build_optional(config: dict | None, **arguments: Any) -> Any:
+    """Build a model's part, or give None where a config leaves it out."""
+    return None if config is None else MODELS.build(dict(config, **arguments))

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "sources",
         nargs="+",
         metavar="SOURCE",
-        help="a camera index, stream URL, video, image, RealSense bag, RGB-D folder or skeleton file",
+        help="a camera index, URL, video, image, RealSense bag, RGB-D folder or skeleton file",
     )
     add(
         "--events", default="-", metavar="F", help="JSON Lines of events (default: standard output)"

@@ -65,9 +65,10 @@ class KinectDataset(StreamDataset):
         """Give the wanted files, found by a pattern that has a group named ``subject``."""
         for path in sorted(existing(self.data_root).rglob("*")):
             match = re.fullmatch(pattern, path.name, re.IGNORECASE)
-            subject = int(match["subject"]) if match else None
-            chosen = subject in (self.subjects or [subject]) and subject not in self.except_subjects
-            if match and chosen:
+            if match is None:
+                continue
+            subject = int(match["subject"])
+            if subject in (self.subjects or [subject]) and subject not in self.except_subjects:
                 yield path, match
 
 
@@ -109,7 +110,7 @@ class MSRC12Dataset(KinectDataset):
             times = np.arange(len(rows)) / RATE
             with blamed_on(span_file, "a list of spans"):
                 ends = np.array(span_file.read_text().split(), int).reshape(-1, 2)
-            spans = [span_with_core(label, *(pair - 1) / RATE, self.core) for pair in ends]
+            spans = [span_with_core(label, a, b, self.core) for a, b in (ends - 1) / RATE]
             skeletons = from_kinect(rows[:, 1:].reshape(-1, 20, 4)[..., :3], self.joints)
             if spans:
                 kept = [] if self.negatives else spans

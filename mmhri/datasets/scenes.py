@@ -51,7 +51,7 @@ class SceneDataset(PoseDataset):
     def get_data_info(self, idx: int) -> dict:
         sample = super().get_data_info(idx)
         rng = np.random.default_rng(sample["group"])
-        count = rng.integers(self.crowd[0], self.crowd[1] + 1)
+        count = int(rng.integers(self.crowd[0], self.crowd[1] + 1))
         steps = np.concatenate([[1], rng.uniform(1.05, 1.7, max(count - 1, 0))])[:count]
         distances = np.exp(rng.uniform(*np.log(self.distance))) * steps.cumprod()
         canvas = self.backdrop(rng, distances.max(initial=1.0))
@@ -153,7 +153,7 @@ class ComposedSceneDataset(SceneDataset):
         placed = cv2.warpAffine(bgra, matrix, (WIDTH, HEIGHT))
         shown = ((placed[..., 3] > 160) & (canvas.depth > z)).astype(np.uint8)
         cv2.copyTo(cv2.cvtColor(placed, cv2.COLOR_BGRA2BGR), shown, canvas.color)
-        np.putmask(canvas.depth, shown, z)
+        np.putmask(canvas.depth, shown > 0, z)
 
 
 @DATASETS.register_module()

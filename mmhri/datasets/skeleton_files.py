@@ -21,7 +21,7 @@ HOLD = 0.5  # seconds for which a clip's last pose is kept, so that a late event
 
 
 def raised_hand(times: np.ndarray, skeletons: np.ndarray) -> Span | None:
-    """Give the span of whichever wrist spends longer above its shoulder, if either is ever there."""
+    """Give the span of the wrist that spends longer above its shoulder, if either goes there."""
     above = skeletons[:, WRISTS, 1] < skeletons[:, SHOULDERS, 1]
     side = int(above.sum(0).argmax())
     if not above.any():

@@ -1,7 +1,7 @@
 """Streams of skeletons with labelled spans, on the recogniser's clock.
 
-A sample has ``skeletons`` (T, 10, 4), ``labels`` (N) and ``spans`` (N, 4) in ticks. A span's columns
-are its start, its end, and the part between them in which the gesture can be named.
+A sample has ``skeletons`` (T, 10, 4), ``labels`` (N) and ``spans`` (N, 4) in ticks. The columns
+of a span are its start, its end, and the part between them in which it can be named.
 """
 
 from __future__ import annotations

@@ -54,7 +54,8 @@ class Traceable(nn.Module):
 
     def __init__(self, model: nn.Module, graphs: Callable[..., tuple], names: dict) -> None:
         super().__init__()
-        self.model, self.graphs, self.names = model, graphs, names
+        self.model: Any = model
+        self.graphs, self.names = graphs, names
 
     def forward(self, *inputs: Tensor, **ignored: Any) -> tuple:
         return self.graphs(self.model, *inputs)
@@ -87,7 +88,7 @@ class BundleTask(BaseTask):
     """
 
     kind: str
-    model_type: type
+    model_type: type[nn.Module]
     parts: dict[str, tuple[slice, slice]]
     tolerances: Sequence[float]
     traceable: Traceable

@@ -56,7 +56,8 @@ def _add_predictions(path: PathLike, recordings: dict[str, _Recording]) -> None:
                 name = next((by_name[s] for s in _spellings(source) if s in by_name), None)
                 if name is None:
                     raise InputError(
-                        f"{source} has no row in the spans; if it has no gesture, give it a row with only its name"
+                        f"{source} has no row in the spans; if it has no gesture, "
+                        "give it a row with only its name"
                     )
                 if name in sources.values():
                     raise InputError(f"{source} is the second source that {name} could mean")

@@ -83,7 +83,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class ScoredStream:
-    """(T, classes) scores, the (T) ticks at which they were known, and (N, 2) true spans in ticks."""
+    """(T, classes) scores, the (T) ticks when they were known, and (N, 2) spans in ticks."""
 
     scores: np.ndarray
     scored_at: np.ndarray

@@ -40,7 +40,7 @@ class Square(NamedTuple):
     def matrix(self, size: int, degrees: float = 0.0) -> np.ndarray:
         """Give the (2, 3) affine map from the image to a crop of ``size`` pixels."""
         matrix = cv2.getRotationMatrix2D((self.x, self.y), degrees, size / self.side)
-        matrix[:, 2] += ((size - 1) / 2 - self.x, (size - 1) / 2 - self.y)
+        matrix[:, 2] += (size - 1) / 2 - np.array([self.x, self.y])
         return matrix
 
     def to_image(self, points: np.ndarray, size: int) -> np.ndarray:

@@ -84,8 +84,10 @@ def draw_interactions(color: np.ndarray, interactions: Sequence[Interaction]) ->
 
 
 def _same_pair(first: Interaction, second: Interaction) -> bool:
-    boxes = [np.stack([each.human, each.object]) for each in (first, second)]
-    return first.object_label == second.object_label and box_iou(*boxes).diagonal().min() > 0.5
+    overlaps = box_iou(
+        np.stack([first.human, first.object]), np.stack([second.human, second.object])
+    )
+    return first.object_label == second.object_label and overlaps.diagonal().min() > 0.5
 
 
 class Annotator:

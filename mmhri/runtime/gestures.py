@@ -24,7 +24,7 @@ def cleaned(skeletons: np.ndarray) -> np.ndarray:
 
 def has_torso(skeletons: np.ndarray) -> np.ndarray:
     """Say which cleaned skeletons have both shoulders, which the recogniser measures from."""
-    return (skeletons[..., SHOULDERS, 3] > 0).all(-1)
+    return np.asarray((skeletons[..., SHOULDERS, 3] > 0).all(-1))
 
 
 class GestureRecognizer:

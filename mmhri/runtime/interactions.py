@@ -75,7 +75,7 @@ def select_triplets(
 
 
 def letterbox(color: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """Give the graph's inputs: the picture at the top left of a square, and its height and width."""
+    """Give the graph's inputs: the picture at a square's top left, and its height and width."""
     scale = side / max(color.shape[:2])
     height, width = (max(round(length * scale), 1) for length in color.shape[:2])
     interpolation = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR

@@ -1,4 +1,4 @@
-"""The ten joints. Left is the person's own left; head is the nose; neck is between the shoulders."""
+"""The ten joints. Left is the person's own; head is the nose; neck is between the shoulders."""
 
 from __future__ import annotations
 

@@ -26,15 +26,15 @@ def _draw_timeline(
         for label, level in trigger.levels.items():
             levels[tick, label] = level / settings.caps[label]
     seconds = np.arange(len(scores)) / RATE
-    for label in np.flatnonzero(scores.max(0) > 0.1):
+    for label in np.flatnonzero(scores.max(0) > 0.1).tolist():
         name = classes[label].replace("$", r"\$")
         [line] = axes[0].plot(seconds, scores[:, label], label=name)
         axes[1].plot(seconds, levels[:, label], color=line.get_color())
         own = [seconds[tick] for tick in fired if scores[tick].argmax() == label]
         axes[1].plot(own, [0.5] * len(own), "v", color=line.get_color(), markersize=10)
         axes[0].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    for axis, level, title in zip(axes, (settings.threshold, 0.5), ("score", "accumulator / cap")):
-        axis.axhline(level, color="grey", linestyle=":")
+    for axis, bar, title in zip(axes, (settings.threshold, 0.5), ("score", "accumulator / cap")):
+        axis.axhline(bar, color="grey", linestyle=":")
         axis.set(ylabel=title, ylim=(-0.05, 1.05), xlim=(0, len(scores) / RATE))
     axes[1].set_xlabel("seconds (a triangle is a trigger)")
     return fired
@@ -47,9 +47,8 @@ def _draw_attention(axis: Axes, skeletons: np.ndarray, mask: np.ndarray, ticks: 
         points, weight = xy[tick] + (place, 0), (mask[tick] - low) / spread
         for bone in BONES:
             axis.plot(*points[list(bone)].T, color="grey", linewidth=1)
-        axis.scatter(
-            *points.T, 8 + 110 * weight**2, weight, cmap="plasma", vmin=0, vmax=1, zorder=3
-        )
+        (x, y), sizes = points.T, 8 + 110 * weight**2
+        axis.scatter(x, y, sizes, weight, cmap="plasma", vmin=0, vmax=1, zorder=3)
     axis.set_xticks(range(len(ticks)), [f"{tick / RATE:.1f} s" for tick in ticks])
     axis.set(
         yticks=[], ylim=(0.55, -0.55), aspect="equal", title="LSTA: larger and brighter is more"

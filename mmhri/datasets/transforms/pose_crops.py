@@ -22,7 +22,7 @@ def empty_square(rng: Rng, results: dict) -> Square | None:
         centre = rng.uniform(0.3 * side, (width - 0.3 * side, height - 0.3 * side))
         apart = (boxes[:, :2] > centre + side / 2) | (boxes[:, 2:] < centre - side / 2)
         if apart.any(1).all():
-            return Square(*centre, side)
+            return Square(centre[0], centre[1], side)
     return None
 
 
@@ -41,7 +41,7 @@ def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def within(points: np.ndarray, low: np.ndarray | float, high: np.ndarray | tuple) -> np.ndarray:
-    return ((points >= low) & (points < high)).all(-1)
+    return np.all((points >= low) & (points < high), axis=-1)
 
 
 @TRANSFORMS.register_module()

@@ -6,7 +6,7 @@ import torch
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
-from mmhri.registry import MODELS
+from mmhri.registry import MODELS, build_optional
 
 
 class _OffsetNorm(nn.BatchNorm2d):
@@ -74,11 +74,11 @@ class AGANet(BaseModule):
     ) -> None:
         super().__init__()
         self.sd1 = _unit(4, 8, (3, 5), stride=(1, 2))
-        self.lsta = nn.Identity() if lsta is None else MODELS.build(lsta)
+        self.lsta = build_optional(lsta) or nn.Identity()
         self.sd2 = _unit(8, 32, (3, (num_joints + 1) // 2), padded=False)
         self.td12 = nn.Sequential(_unit(32, 32, stride=(2, 1)), _unit(32, 64, stride=(2, 1)))
         self.td34 = nn.Sequential(_unit(64, 64), _unit(64, 64))
-        self.gsa = None if gsa is None else MODELS.build(gsa)
+        self.gsa = build_optional(gsa)
 
     def forward(self, skeletons: Tensor) -> Tensor:
         return self.with_gsa_mask(skeletons)[0]

@@ -21,7 +21,8 @@ class SkeletonImageCNN(BaseModule):
 
     def __init__(self, side: int = 48, widths: Sequence[int] = (8, 16, 48, 64, 48)) -> None:
         super().__init__()
-        self.side, layers = side, [nn.BatchNorm2d(4)]
+        self.side = side
+        layers: list[nn.Module] = [nn.BatchNorm2d(4)]
         for index, (before, after) in enumerate(zip([4, *widths], widths)):
             layers.append(ConvModule(before, after, 3, padding=1, norm_cfg=dict(type="BN")))
             layers += [nn.MaxPool2d(2)] * (index < 3)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import timm
 from mmengine.model import BaseModule
 from torch import Tensor, nn
@@ -33,7 +35,7 @@ class MobileTrunk(BaseModule):
             nn.init.zeros_(self.depth_stem.weight)
 
     def _layers(self, pretrained: bool) -> tuple[nn.Sequential, nn.ModuleList]:
-        net = timm.create_model(self.name, pretrained=pretrained)
+        net: Any = timm.create_model(self.name, pretrained=pretrained)
         return nn.Sequential(net.conv_stem, net.bn1, net.blocks[0]), nn.ModuleList(net.blocks[1:-1])
 
     def init_weights(self) -> None:

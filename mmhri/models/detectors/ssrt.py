@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from mmhri.models.detectors.detr_weights import copy_class_rows, detr_state
-from mmhri.registry import MODELS
+from mmhri.registry import MODELS, build_optional
 from mmhri.runtime.errors import InputError
 
 
@@ -52,8 +52,8 @@ class SSRT(DETR):
         super().__init__(**kwargs)
         if (support_generator is None) != (query_refiner is None):
             raise InputError("expected both of support_generator and query_refiner, or neither")
-        self.support_generator = support_generator and MODELS.build(support_generator)
-        self.query_refiner = query_refiner and MODELS.build(query_refiner)
+        self.support_generator = build_optional(support_generator)
+        self.query_refiner = build_optional(query_refiner)
         if not decoder_self_attention:
             for layer in self.decoder.layers:
                 layer.self_attn, layer.norms[0] = _NoAttention(), nn.Identity()

@@ -31,8 +31,8 @@ class PreAttentionHead(BaseModule):
             nn.Conv2d(in_channels, upscale**2, 1) for _ in range(num_stacks)
         )
         for output in self.outputs:
-            nn.init.normal_(output.weight, std=0.001)
-            nn.init.constant_(output.bias, -2.5 if logistic else 0.0)
+            nn.init.normal_(output.get_parameter("weight"), std=0.001)
+            nn.init.constant_(output.get_parameter("bias"), -2.5 if logistic else 0.0)
 
     def _raw(self, stacks: Sequence[Tensor]) -> list[Tensor]:
         maps = [output(features) for output, features in zip(self.outputs, stacks)]

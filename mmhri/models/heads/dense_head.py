@@ -11,13 +11,13 @@ from mmhri.registry import MODELS
 
 @MODELS.register_module()
 class DenseHead(BaseModule):
-    """A linear layer, a resize to the window's length, and a sigmoid a class. None is background."""
+    """A linear layer, a resize to the window's length, and a sigmoid for each class."""
 
     def __init__(self, in_channels: int, num_classes: int) -> None:
         super().__init__()
         self.num_classes = num_classes
         self.linear = nn.Conv1d(in_channels, num_classes, 1)
-        nn.init.constant_(self.linear.bias, -3.0)
+        nn.init.constant_(self.linear.get_parameter("bias"), -3.0)
 
     def forward(self, features: Tensor, length: int) -> Tensor:
         """Turn (batch, channels, any length) into (batch, length, classes) logits."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Any, Sequence
 
 import torch.nn.functional as F
 from mmengine.model import BaseModule
@@ -31,16 +31,16 @@ class LightDecoder(BaseModule):
         super().__init__()
         self.laterals = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(in_channels, widths))
         self.lifts = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(widths[1:], widths))
-        self.blocks = nn.ModuleList(
+        self.blocks: Any = nn.ModuleList(
             nn.ModuleList(_conv_bn(width, width, 3) for _ in range(depth))
             for width, depth in zip(widths, depths)
         )
 
     def forward(self, levels: Sequence[Tensor]) -> list[Tensor]:
-        merged = None
+        merged = levels[-1]
         for index in reversed(range(len(levels))):
             features = self.laterals[index](levels[index])
-            if merged is not None:
+            if index < len(self.lifts):
                 features = features + F.interpolate(self.lifts[index](merged), scale_factor=2.0)
             merged = F.relu(features)
             for block in self.blocks[index]:

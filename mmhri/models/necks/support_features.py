@@ -14,7 +14,7 @@ from torchvision.ops import MLP
 
 from mmhri.models.task_modules.sentences import sentence
 from mmhri.models.task_modules.spatial_statistics import fit_gaussians, layouts, spatial_maps
-from mmhri.registry import MODELS, TASK_UTILS
+from mmhri.registry import MODELS, TASK_UTILS, build_optional
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import existing
 
@@ -49,7 +49,9 @@ class SpatialMapEncoder(BaseModule):
             nn.Conv2d(16, 32, 5, stride=2, padding=2), nn.ReLU(), nn.MaxPool2d(2),
             nn.Flatten(), nn.Linear(32 * 4 * 4, embed_dims),
         )  # fmt: skip
-        nn.init.ones_(self.layers[-1].bias)  # as a gate on the semantic features, it starts open
+        nn.init.ones_(
+            self.layers[-1].get_parameter("bias")
+        )  # as a gate on the semantic features, it starts open
         self.register_buffer("means", torch.zeros(slots, 6))
         self.register_buffer("factors", torch.zeros(slots, 6, 6))
 
@@ -106,8 +108,8 @@ class SupportFeatureGenerator(BaseModule):
         nn.init.constant_(self.sampler[-2].bias, -4.5)  # a picture shows few of the pairs
         self.semantic = nn.Linear(self.sentences.channels, embed_dims)
         nn.init.normal_(self.semantic.weight)  # unit vectors in, unit variance out
-        self.spatial = spatial and MODELS.build(dict(spatial, slots=slots, embed_dims=embed_dims))
-        self.aggregation = aggregation and MODELS.build(aggregation)
+        self.spatial = build_optional(spatial, slots=slots, embed_dims=embed_dims)
+        self.aggregation = build_optional(aggregation)
         self.criterion = MODELS.build(loss)
         self.register_buffer("pairs", torch.zeros(slots, 2, dtype=torch.long))  # object, verb
         self.register_buffer("used", torch.zeros(slots))

@@ -24,7 +24,7 @@ MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)
 
 
 def decode_keypoints(output: Any, size: int) -> Tensor:
-    """Turn any mmpose head's output into (batch, joints, 3): x and y in crop pixels, and a score."""
+    """Turn any mmpose head's output into (batch, joints, 3): crop pixels and a score."""
     if isinstance(output, (tuple, list)) and output[-1].dim() == 3:  # SimCC: bins along x and y
         (x_score, x), (y_score, y) = (bins.max(-1) for bins in output)
         step = size / output[0].shape[-1]

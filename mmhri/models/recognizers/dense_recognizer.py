@@ -11,7 +11,7 @@ from mmaction.models.recognizers import BaseRecognizer
 from mmaction.structures import ActionDataSample
 from torch import Tensor
 
-from mmhri.registry import MODELS
+from mmhri.registry import MODELS, build_optional
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.triggers import TriggerSettings
 from mmhri.runtime.windows import Windowing
@@ -40,7 +40,7 @@ class DenseRecognizer(BaseRecognizer):
     ) -> None:
         preprocessor = dict(type="mmaction.ActionDataPreprocessor")
         super().__init__(backbone, cls_head, data_preprocessor=preprocessor)
-        self.gsa_head = gsa_head and MODELS.build(gsa_head)
+        self.gsa_head = build_optional(gsa_head)
         self.context: int = getattr(self.backbone, "context", 0)
         self.windowing = Windowing(**(windowing or dict(length=self.context + 1)))
         self.rearm, self.cooldown = trigger["rearm"], trigger["cooldown"]

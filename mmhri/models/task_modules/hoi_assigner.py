@@ -65,11 +65,11 @@ class HOIHungarianAssigner:
         wanted = targets.labels[:, None].expand(layers, -1, queries, -1)
         likelihood = outputs.object_logits.softmax(-1).gather(-1, wanted)
         scores, verbs = outputs.verb_logits.sigmoid(), targets.verbs.transpose(1, 2)
-        agreement = sum(
+        on_true, on_others = (
             (predicted @ true) / (true.sum(1, keepdim=True) + TINY)
             for predicted, true in ((scores, verbs), (1 - scores, 1 - verbs))
         )
-        terms = distance, -overlap, -likelihood, -agreement / 2
+        terms = distance, -overlap, -likelihood, -(on_true + on_others) / 2
         return torch.stack([weight * term for weight, term in zip(self.weights, terms)]).sum(0)
 
     def assign(self, outputs: PairOutputs, targets: PairTargets) -> Tensor:

@@ -1,0 +1,18 @@
+Collections:
+  - Name: PAPNet
+    README: configs/papnet/README.md
+    Paper:
+      Title: Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction
+Models:
+  - Name: papnet_hourglass_1xb32-3e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_hourglass_1xb32-3e.py
+  - Name: papnet_hourglass_pose_1xb32-4e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_hourglass_pose_1xb32-4e.py
+  - Name: papnet_mobile_1xb64-12e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_mobile_1xb64-12e.py
+  - Name: papnet_mobile_pose_1xb64-48e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_mobile_pose_1xb64-48e.py

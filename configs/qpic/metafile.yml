@@ -1,0 +1,12 @@
+Collections:
+  - Name: QPIC
+    README: configs/qpic/README.md
+    Paper:
+      Title: "QPIC: Query-Based Pairwise Human-Object Interaction Detection with Image-Wide Contextual Information"
+Models:
+  - Name: qpic_r50-frozen_1xb8-8e_vcoco-mini
+    In Collection: QPIC
+    Config: configs/qpic/qpic_r50-frozen_1xb8-8e_vcoco-mini.py
+  - Name: qpic_r50_8xb2-150e_vcoco-mini
+    In Collection: QPIC
+    Config: configs/qpic/qpic_r50_8xb2-150e_vcoco-mini.py

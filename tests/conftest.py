@@ -1,0 +1,64 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from mmhri.cli import main
+
+
+def _folder_named_by(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def data():
+    return _folder_named_by("MMHRI_DATA")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    return _folder_named_by("MMHRI_REFERENCE")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture
+def rng():
+    np.random.seed(0)
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def mmhri(capfd):
+    """Run the command; the result has its status, output, error text and parsed lines."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        lines = [json.loads(line) for line in out.splitlines() if line.startswith("{")]
+        return SimpleNamespace(status=status, out=out, err=err, lines=lines)
+
+    return run
+
+
+@pytest.fixture
+def refused(mmhri):
+    """Check that a command fails with one line that holds all of ``words``."""
+
+    def check(arguments, *words):
+        result = mmhri(*arguments)
+        assert result.status == 1
+        assert len(result.err.splitlines()) == 1, result.err
+        for word in words:
+            assert str(word) in result.err
+
+    return check

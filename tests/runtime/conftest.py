@@ -1,0 +1,27 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
+from mmhri.synthetic.demo_scene import FPS, DemoScene
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """The first gesture of a scene that is not the demo's: a raised right hand."""
+    scene = DemoScene(seed=11)
+    scene.filmed = list(islice(scene.frames(), int(scene.spans[0].end * FPS)))
+    return scene
+
+
+@pytest.fixture
+def folder(scene, tmp_path):
+    write_rgbd_folder(tmp_path / "rgbd", scene.filmed[:3], FPS)
+    return tmp_path / "rgbd"
+
+
+@pytest.fixture
+def skeletons():
+    """Stand generated joints 2.5 m from the camera, as (T, 10, 4)."""
+    return lambda xyz: np.concatenate([xyz + (0, 0.3, 2.5), np.ones_like(xyz[..., :1])], -1)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from mmhri.runtime import joints, open_source
+
+
+def test_one_of_two_people_is_followed_with_a_human_shape(mmhri, data):
+    lines = mmhri("run", data / "realsense/two_people", "--poses", "-").lines
+    lines = [line for line in lines if "keypoints" in line]
+    assert [line["person"] for line in lines] == [1] * 40
+    xyz = np.array([line["keypoints_3d"] for line in lines])
+    assert xyz[:, joints.NECK, 2] == pytest.approx(2.3, abs=0.4)
+    assert np.ptp(xyz[:, joints.NECK], axis=0).max() < 0.25
+    for bone, metres in (((2, 3), 0.33), ((2, 4), 0.27), ((3, 5), 0.27), ((2, 8), 0.5)):
+        length = np.linalg.norm(xyz[:, bone[0]] - xyz[:, bone[1]], axis=1)
+        assert np.median(length) == pytest.approx(metres, abs=0.11)
+
+
+def test_the_empty_bag_yields_nobody(mmhri, data):
+    pytest.importorskip("rosbags")
+    bag = data / "realsense/single_depth_color_640x480.bag"
+    [frame] = open_source(bag)
+    assert (frame.depth > 0).mean() > 0.9
+    assert [line["person"] for line in mmhri("run", bag, "--poses", "-").lines] == [None]
+
+
+def test_raised_hands_are_reported_and_standing_still_is_not(mmhri, data):
+    clips = data / "iri_gesture/val"
+    raised = sorted(clips.glob("attention/*.mp4"))
+    events = mmhri("run", *raised, *clips.glob("static/*.mp4")).lines
+    assert [event["source"] for event in events] == [str(clip) for clip in raised]
+    assert all(event["label"].startswith("raise_") for event in events)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from mmhri.runtime.resampling import Resampler, resample
+from mmhri.runtime.triggers import TriggerSettings, firings
+from mmhri.runtime.windows import SlidingWindow, Windowing
+
+
+@pytest.mark.parametrize(
+    ("ticks", "settings", "expected"),
+    [
+        ("..aaaaaaaaaaaa", {}, [3]),  # at half the cap, once
+        ("a.a.a.a.a.a.", {}, []),
+        ("aaaa..aaaa", {}, [1]),  # falls to half the cap, not below it
+        ("aaaa...aaaa", {}, [1, 7]),
+        ("aaaa...aaaa", dict(rearm=0), [1]),
+        ("aaaa....aaaa", dict(rearm=0), [1, 9]),
+        ("aaaa....aaaa....aaaa", dict(cooldown=10), [1, 17]),
+        ("aaabbb", {}, [1, 5]),  # b's cap is 6
+    ],
+)
+def test_accumulator(ticks, settings, expected):
+    scores = np.array([[0.9 if tick == name else 0.3 for name in "ab"] for tick in ticks])
+    assert [
+        tick for tick, _ in firings(scores, TriggerSettings(0.4, [4, 6], **settings))
+    ] == expected
+
+
+def test_resampling_follows_a_straight_line_at_any_rate(rng):
+    for _ in range(20):
+        times = 5 + np.cumsum(rng.uniform(0.005, 0.2, 40))
+        skeletons = np.ones((40, 10, 4), np.float32)
+        skeletons[..., 0] = (times - times[0])[:, None]
+        resampler = Resampler()
+        live = np.array([tick for row in zip(times, skeletons) for tick in resampler.update(*row)])
+        assert live[:, 0, 0] == pytest.approx(np.arange(len(live)) / 30, abs=0.004)
+        assert resample(times, skeletons) == pytest.approx(live, abs=1e-5)
+
+
+def test_a_missing_joint_is_not_blended_with_the_origin():
+    skeletons = np.full((3, 10, 4), 2, np.float32)
+    skeletons[1, 6] = 0
+    assert set(resample(np.array([0, 0.1, 0.2]), skeletons)[:, 6, 0]) == {0, 2}
+
+
+def test_the_papers_windows_make_a_score_wait_20_to_39_ticks():
+    ticks = np.arange(200)
+    waits = Windowing(100, 20, 20).scored_at(ticks) - ticks
+    assert (waits.min(), waits.max()) == (20, 39)
+    assert np.arange(100)[Windowing(100, 20, 20).kept].tolist() == list(range(60, 80))
+
+
+def test_live_windows_are_the_offline_ones(rng):
+    stream, windowing = rng.random((130, 10, 4), np.float32), Windowing(100, 20, 20)
+    sliding = SlidingWindow(windowing)
+    live = [window[0].copy() for window in map(sliding.update, stream) if window is not None]
+    assert len(live) == 6
+    assert np.array_equal(live, windowing.cover(stream)[:6])

@@ -1,0 +1,117 @@
+"""Each fix is needed: the same program fails in an interpreter without our import hooks."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from mmhri.compat.checkpoints import read_checkpoint
+from mmhri.runtime import InputError
+
+WITHOUT = """
+import sys
+from mmhri.compat import patches, stand_ins
+for fixes in (patches.PATCHES, stand_ins.LAST_RESORTS, stand_ins.REPLACEMENTS):
+    for name in [name for name in fixes if name.startswith({prefix!r})]:
+        del fixes[name]
+"""
+BASE = (
+    "from mmengine import Config; Config.fromstring('_base_ = \"mmhri::_base_/msrc12.py\"', '.py')"
+)
+
+
+def python(program, **options):
+    return subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("prefix", "program", "failure"),
+    [
+        ("mmcv._ext", "import mmcv.ops", "mmcv._ext"),
+        ("mmaction.models.localizers", "import mmaction.models", "drn"),
+        ("mmaction.utils", "import mmaction.models", "transformers"),
+        ("xtcocotools", "import xtcocotools.coco", ""),
+        ("mmengine.config", BASE, "does not support"),
+        ("mmdeploy.codebase", "import mmdeploy.codebase.mmhri.deploy", "mmdeploy.codebase.mmhri"),
+    ],
+)
+def test_upstream_fails_without_the_fix(prefix, program, failure):
+    exec(program)
+    result = python(WITHOUT.format(prefix=prefix) + program)
+    assert result.returncode == 1
+    assert failure in result.stderr
+
+
+def test_the_hooks_load_at_start_up_and_import_nothing_heavy():
+    loaded = python("import sys; print(*sys.modules)").stdout.split()
+    assert "mmhri.compat" in loaded
+    assert not {"numpy", "torch", "cv2", "mmengine"} & set(loaded)
+
+
+def test_nms_works_and_other_ops_fail_by_name():
+    from mmcv.ops import nms, roi_align
+
+    boxes = torch.tensor([[0.0, 0, 10, 10], [1, 1, 10, 10], [20, 20, 30, 30]])
+    assert nms(boxes, torch.tensor([0.8, 0.9, 0.7]), 0.5)[1].tolist() == [1, 2]
+    with pytest.raises(NotImplementedError, match="roi_align_forward"):
+        roi_align(torch.zeros(1, 1, 8, 8), torch.zeros(1, 5), 2)
+
+
+def test_a_compiled_mmcv_wins(tmp_path):
+    (tmp_path / "mmcv").mkdir()
+    (tmp_path / "mmcv/__init__.py").touch()
+    (tmp_path / "mmcv/_ext.py").write_text("print('compiled')")
+    assert python("import mmcv._ext", cwd=tmp_path).stdout == "compiled\n"
+
+
+def test_mmdeploy_cannot_export_without_the_rewriter(tmp_path):
+    program = (
+        "import torch; from mmdeploy.apis.onnx import export; {}"
+        "export(torch.nn.Linear(2, 2), torch.ones(1, 2), 'a', 'onnxruntime', opset_version=16)"
+    )
+    assert python(program.format(""), cwd=tmp_path).returncode == 1
+    assert python(program.format("import mmhri.compat.exporter;"), cwd=tmp_path).returncode == 0
+
+
+def test_mmdeploy_knows_only_its_own_tasks():
+    from mmdeploy.utils import Task
+
+    importlib.import_module("mmhri.deploy")
+    assert Task.get("InteractorPose")
+    assert (
+        "InteractorPose"
+        in python("from mmdeploy.utils import Task; Task.get('InteractorPose')").stderr
+    )
+
+
+class Payload:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.folder),)
+
+
+def test_mmengine_runs_a_checkpoints_code_and_we_do_not(tmp_path):
+    from mmengine.runner.checkpoint import load_from_local
+
+    torch.save(dict(state_dict=Payload(tmp_path / "ran")), tmp_path / "a.pth")
+    with pytest.raises(InputError, match=r"a\.pth: not a checkpoint of plain weights"):
+        read_checkpoint(str(tmp_path / "a.pth"))
+    assert not (tmp_path / "ran").exists()
+    load_from_local(str(tmp_path / "a.pth"), "cpu")
+    assert (tmp_path / "ran").exists()
+
+
+def test_plain_checkpoints_load_and_damaged_ones_are_named(tmp_path):
+    torch.save(dict(weights=torch.ones(3), numbers=np.arange(3)), tmp_path / "a.pth")
+    assert read_checkpoint(str(tmp_path / "a.pth"))["numbers"].tolist() == [0, 1, 2]
+    (tmp_path / "a.pth").write_bytes((tmp_path / "a.pth").read_bytes()[:300])
+    with pytest.raises(InputError, match="damaged"):
+        read_checkpoint(str(tmp_path / "a.pth"))

@@ -1,0 +1,148 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from mmengine.dataset import Compose, pseudo_collate
+
+from mmhri.apis import InteractorPoseInferencer, load_config
+from mmhri.datasets.transforms.pose_crops import RandomAttentionView, RandomPoseCrop
+from mmhri.evaluation.pck import joint_hits
+from mmhri.models.heads.joint_head import heatmap_peaks
+from mmhri.models.pose_estimators.papnet import decode_keypoints
+from mmhri.registry import DATASETS
+from mmhri.runtime import InputError, joints
+from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.papnet import PoseStages
+from mmhri.synthetic.demo_scene import DemoScene
+
+COCO_NAMES = ["nose", "le", "re", "la", "ra", *joints.NAMES[2:], "lk", "rk", "lf", "rf"]
+
+
+def test_the_hourglass_model_has_the_papers_size(build):
+    model = build("papnet/papnet_hourglass_1xb32-3e")
+    assert sum(weight.numel() for weight in model.parameters()) == pytest.approx(1.4e6, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "stage"), [("pose_1xb32-4e", "pose"), ("1xb32-3e", "pre_attention")]
+)
+def test_one_stage_learns_and_both_its_hourglasses_are_supervised(build, name, stage):
+    cfg = load_config(f"mmhri::papnet/papnet_hourglass_{name}.py")
+    model = build(f"papnet/papnet_hourglass_{name}")
+    pipeline = Compose(cfg.train_pipeline)
+    losses = model._run_forward(pseudo_collate([pipeline(dotted()) for _ in range(2)]), "loss")
+    model.parse_losses(losses)[0].backward()
+    learning = {name for name, weight in model.named_parameters() if weight.grad is not None}
+    assert learning == {name for name, _ in model.named_parameters() if name.startswith(stage)}
+
+
+def test_peaks_are_decoded_between_cells(rng):
+    truth = torch.from_numpy(rng.uniform(4, 44, (3, 10, 2))).float()
+    x, y = (torch.arange(48) - truth[..., axis, None] for axis in (0, 1))
+    heatmaps = torch.exp(-(x[:, :, None] ** 2 + y[..., None] ** 2) / 8)
+    heatmaps[:, :, 0, 0] = 0.8  # a second peak must not pull
+    assert (heatmap_peaks(heatmaps)[..., :2] - truth).abs().max() < 0.08
+
+
+def test_simcc_and_regression_outputs_are_decoded():
+    bins = torch.eye(384)[None, [100]], torch.eye(384)[None, [40]]
+    assert decode_keypoints(bins, 192).tolist() == [[[50, 20, 1]]]
+    assert decode_keypoints(torch.tensor([[[0.25, 0.5]]]), 192).tolist() == [[[48, 96, 1]]]
+
+
+def test_an_mmpose_model_stands_in_for_the_pose_stage(build):
+    pose = dict(
+        _delete_=True,
+        type="mmpose.TopdownPoseEstimator",
+        _scope_="mmpose",
+        backbone=dict(type="ResNet", depth=18),
+        head=dict(type="HeatmapHead", in_channels=512, out_channels=17),
+    )
+    options = {"model.pose": pose, "model.keypoint_names": COCO_NAMES, "model.pose_size": 128}
+    stages = build("papnet/papnet_mobile_1xb64-12e", **options).eval().stages()
+    keypoints = stages.pose(np.zeros((1, 128, 128, 3), np.uint8))[0]
+    assert keypoints[joints.NECK] == pytest.approx(keypoints[joints.SHOULDERS].mean(0))
+
+
+def dotted():
+    """A picture whose left wrist is a red dot and whose right wrist is a blue one."""
+    xy = 100 * np.array([[3, 1.5], [3, 2], [3.4, 2], [2.6, 2], [3.5, 2.5], [2.5, 2.5],
+                         [3.6, 2.9], [2.4, 2.9], [3.2, 3], [2.8, 3]], np.float32)  # fmt: skip
+    image = np.zeros((480, 640, 3), np.uint8)
+    for joint, color in ((joints.LEFT_WRIST, (0, 0, 255)), (joints.RIGHT_WRIST, (255, 0, 0))):
+        cv2.circle(image, xy[joint].astype(int).tolist(), 8, color, -1)
+    box = np.array([[230, 130, 370, 400]])
+    return dict(
+        img=image,
+        keypoints=xy[None],
+        keypoints_visible=np.ones((1, 10)),
+        bbox=box,
+        prominence=np.ones(1),
+    )
+
+
+def test_crops_keep_labels_on_their_pixels_and_swap_sides_when_mirrored(rng):
+    channels = set()
+    for _ in range(30):
+        crop = RandomPoseCrop(192)(dotted())
+        left, right = crop["keypoint_labels"][0, joints.WRISTS]
+        if left[2] and right[2]:
+            pixel = crop["img"][int(left[1]), int(left[0])]
+            assert pixel.max() == 255
+            assert left[0] > right[0]
+            channels.add(pixel.argmax())
+    assert channels == {0, 2}
+
+
+def test_the_attention_target_covers_the_interactor_and_is_dark_for_nobody(rng):
+    view = RandomAttentionView()(dotted())
+    rows, columns = np.nonzero(view["img"][..., :3].max(-1) == 255)
+    assert view["heatmaps"][0, rows // 4, columns // 4].min() > 0.4
+    assert view["heatmaps"].mean() < 0.25
+    nobody = {key: value if key == "img" else value[:0] for key, value in dotted().items()}
+    assert not RandomAttentionView()(nobody)["heatmaps"].any()
+
+
+def test_pck_by_hand():
+    truth = dotted()["keypoints"][0]  # 150 pixels high, so a hit lies within 22.5
+    found = truth + np.repeat([[22, 0], [23, 0]], 5, 0)
+    assert joint_hits(truth, np.ones(10, bool), found).tolist() == [True] * 5 + [False] * 5
+    assert not joint_hits(truth, np.ones(10, bool), None).any()
+
+
+def test_users_keypoints_with_depth(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), dotted()["img"])
+    cv2.imwrite(str(tmp_path / "d.png"), np.full((480, 640), 1500, np.uint16))
+    keypoints = np.column_stack([dotted()["keypoints"][0], np.full(10, 2)])[::-1].ravel().tolist()
+    coco = dict(
+        categories=[dict(id=1, keypoints=joints.NAMES[::-1])],
+        images=[dict(id=1, file_name="a.png", depth_file_name="d.png", height=480)],
+        annotations=[dict(image_id=1, bbox=[230, 130, 140, 270], keypoints=keypoints)],
+    )
+    (tmp_path / "a.json").write_text(json.dumps(coco))
+    config = dict(type="CocoInteractorDataset", data_root=str(tmp_path), ann_file="a.json")
+    sample = DATASETS.build(dict(config, pipeline=[dict(type="LoadRGBD")]))[0]
+    assert np.array_equal(sample["keypoints"], dotted()["keypoints"])
+    assert sample["depth"] == pytest.approx(1.5)
+    (tmp_path / "a.json").write_text(json.dumps(dict(coco, categories=[dict(keypoints=["paw"])])))
+    with pytest.raises(InputError, match=r"a\.json.*no keypoint is named"):
+        DATASETS.build(config)
+
+
+def test_the_protocol_picks_130_validation_pictures(data):
+    cfg = load_config("mmhri::papnet/papnet_mobile_1xb64-12e.py")
+    assert len(DATASETS.build(cfg.test_dataloader.dataset)) == 130
+
+
+def test_the_inferencer_agrees_with_the_runtime(tmp_path):
+    frame = next(DemoScene().frames())
+    expected = PoseStages.from_bundle(Bundle.load("default", "pose")).find(frame.color, frame.depth)
+    result = InteractorPoseInferencer()([frame, 0 * frame.color], out_dir=str(tmp_path))
+    somebody, nobody = result["predictions"]
+    assert somebody["keypoints"] == pytest.approx(expected, abs=0.05)
+    assert somebody["keypoints_3d"][joints.NECK, 2] == pytest.approx(2.3, abs=0.15)
+    assert nobody == dict(keypoints=None, keypoints_3d=None)
+    drawn = cv2.imread(str(tmp_path / "000000.jpg"))
+    assert drawn[:50, :50].mean() < 0.5 * frame.color[:50, :50].mean()  # unattended, so dimmed

@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from mmhri.evaluation.pair_ap import average_precision, match_triplets
+from mmhri.models.detectors.detr_weights import copy_class_rows
+from mmhri.models.losses.hoi_loss import HOILoss, OALoss
+from mmhri.models.task_modules.hoi_assigner import HOIHungarianAssigner, PairOutputs, PairTargets
+from mmhri.models.task_modules.sentences import CLIPSentences, sentence
+from mmhri.models.task_modules.spatial_statistics import fit_gaussians, layouts, spatial_maps
+from mmhri.runtime.files import read_image
+from mmhri.runtime.interactions import Triplets, letterbox
+
+SSRT, QPIC = "ssrt/ssrt_r50_8xb2-150e_vcoco-mini", "qpic/qpic_r50_8xb2-150e_vcoco-mini"
+TERMS = dict(
+    obj_ce="object", sub_bbox="human_l1", obj_bbox="object_l1",
+    sub_giou="human_giou", obj_giou="object_giou",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("layers", [1, 3])
+@pytest.mark.parametrize("case", ["plain", "empty_image", "objectless"])
+def test_the_loss_is_qpics(reference, case, layers):
+    stored = np.load(reference / "loss_cases.npz")
+    names = ("obj_logits", "verb_logits", "sub_boxes", "obj_boxes")
+    outputs = [torch.from_numpy(stored[f"{case}/pred_{name}"]) for name in names]
+    pictures = [f"{case}/image{index}" for index in range(len(outputs[0]))]
+    outputs = PairOutputs(*(output.expand(layers, -1, -1, -1) for output in outputs))
+    columns = [
+        pad_sequence([torch.from_numpy(stored[f"{p}/{name}"]) for p in pictures], batch_first=True)
+        for name in ("obj_labels", "verb_labels", "sub_boxes", "obj_boxes")
+    ]
+    counts = [len(stored[f"{p}/obj_labels"]) for p in pictures]
+    targets = PairTargets(*columns, columns[3].any(-1), counts)
+
+    assigner = HOIHungarianAssigner()
+    matches, cost = assigner.assign(outputs, targets), assigner.cost(outputs, targets)
+    for index, (picture, count) in enumerate(zip(pictures, counts)):
+        ours = matches[2:, -1, matches[1, -1] == index].T
+        assert ours.tolist() == stored[f"{picture}/matches"].tolist()
+        kept = targets.has_object[index, :count].numpy()
+        expected = stored[f"{picture}/cost"].reshape(cost.shape[2], count)[:, kept]
+        assert cost[-1, index, :, :count].numpy()[:, kept] == pytest.approx(expected, abs=1e-6)
+
+    for theirs, kind in (("verb_focal", "VerbFocalLoss"), ("verb_bce", "VerbBCELoss")):
+        losses = HOILoss(dict(type=kind), l1=1)(outputs, targets, matches)
+        for stored_name, name in {**TERMS, theirs: "verb"}.items():
+            expected = stored[f"{case}/loss_{stored_name}"]
+            assert losses[f"loss_{name}"].item() / layers == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_oa_loss_is_summed_over_pairs_and_divided_by_positives():
+    targets, used = torch.tensor([[1.0, 1, 0, 0]]), torch.tensor([1.0, 1, 1, 0])
+    assert OALoss()(torch.zeros(1, 4), targets, used).item() == pytest.approx(3 * np.log(2) / 2)
+
+
+def test_our_trunk_reproduces_transformers_detr(build, data):
+    from transformers import DetrForObjectDetection
+
+    theirs = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50").eval()
+    ours = build(QPIC).eval()
+    ours.init_weights()
+    copy_class_rows(ours.pretrained, ours.bbox_head.object_classifier, ["person", "tennis_racket"])
+    pixels, shapes = map(
+        torch.from_numpy, letterbox(read_image(data / "coco/images/000000000036.jpg"), 320)
+    )
+    image = ours.data_preprocessor(dict(inputs=[pixels[0].permute(2, 0, 1)]))["inputs"]
+    real = (torch.arange(320) < shapes[0, 1]).expand(1, 320, 320)
+    with torch.no_grad():
+        expected = theirs(image, real.long())
+        actual = ours.bbox_head(ours.decode(ours.encode(image, shapes))[0])
+    for boxes in (actual.human_boxes, actual.object_boxes):
+        torch.testing.assert_close(boxes[-1], expected.pred_boxes, atol=1e-4, rtol=0)
+    logits = actual.object_logits[-1][..., [0, 1, -1]]
+    torch.testing.assert_close(logits, expected.logits[..., [1, 43, -1]], atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "millions"), [(SSRT, 49.8), (SSRT.replace("r50", "r50-paper"), 49.8), (QPIC, 41.1)]
+)
+def test_sizes_are_the_papers(build, name, millions):
+    learnt = sum(weight.numel() for weight in build(name).parameters() if weight.requires_grad)
+    assert learnt / 1e6 == pytest.approx(millions, rel=0.01)
+
+
+@pytest.fixture
+def small(build):
+    model = build(SSRT, **{"model.query_refiner.residual": False, "model.pretrained": None})
+    model.support_generator.used[:50] = 1
+    model.support_generator.vectors.normal_()
+    return model
+
+
+@pytest.mark.parametrize("pairs", [(0, 0), (0, 2)])
+def test_empty_pictures_and_saturated_logits_give_finite_gradients(small, hoi_sample, pairs):
+    small.bbox_head.verb_classifier.bias.data.uniform_(-1e4, 1e4)
+    with torch.autocast("cpu"):
+        losses = small.loss(torch.randn(2, 3, 64, 64), [hoi_sample((64, 64), n) for n in pairs])
+    sum(losses.values()).backward()
+    assert all(w.grad.isfinite().all() for w in small.parameters() if w.requires_grad)
+
+
+@torch.no_grad()
+def test_padding_and_the_rest_of_the_batch_do_not_matter(small):
+    encoded = small.eval().encode(torch.randn(2, 3, 128, 128), torch.tensor([[64, 96], [128, 128]]))
+    assert encoded.padding.sum(1).tolist() == [10, 0]
+    memory, positions, padding = (part[:1, ~encoded.padding[0]] for part in encoded)
+    together, alone = small.decode(encoded), small.decode((memory, positions, padding))
+    torch.testing.assert_close(together[0][:, :1], alone[0], atol=1e-4, rtol=0)
+    torch.testing.assert_close(together[1][:1], alone[1], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("thing", "action", "expected"),
+    [
+        ("cell phone", "talk_on_phone instr", "talking on the phone"),
+        ("knife", "cut instr", "cutting with a knife"),
+        ("apple", "eat obj", "eating an apple"),
+        ("skis", "ski instr", "skiing on skis"),
+        ("dining_table", "sit_at", "sitting at a dining table"),
+        ("boat", "tie", "tying a boat"),
+        ("horse", "ride", "riding a horse"),
+    ],
+)
+def test_sentences(thing, action, expected):
+    assert sentence(thing, action) == f"a person is {expected}"
+
+
+def test_clip_puts_like_sentences_together():
+    horse, elephant, pizza = CLIPSentences()(
+        [sentence("horse", "ride"), sentence("elephant", "ride"), sentence("pizza", "eat")]
+    )
+    assert horse @ elephant > horse @ pizza + 0.05
+
+
+def test_a_spatial_map_draws_the_boxes_that_it_came_from():
+    layout = layouts(np.array([[0.0, 0, 100, 200]]), np.array([[50.0, 100, 150, 150]]), (400, 400))
+    assert layout[0] == pytest.approx([0.5, 0.5, 0, *np.log([0.25, 0.25, 0.5])])
+    expected = torch.zeros(2, 64, 64)
+    expected[0, 16:32, 16:24] = expected[1, 24:28, 20:28] = 1
+    assert torch.equal(spatial_maps(torch.from_numpy(layout).float())[0], expected)
+
+
+def test_a_rare_pair_borrows_its_verbs_statistics(rng):
+    samples = np.concatenate([rng.normal(3, 0.5, (501, 6)), rng.normal(-3, 0.5, (500, 6))])
+    means, factors = fit_gaussians(
+        samples, np.repeat([0, 1, 3], [500, 1, 500]), np.array([0, 0, 0, 1])
+    )
+    assert means == pytest.approx(np.repeat([[3], [3], [3], [-3]], 6, 1), abs=0.5)
+    assert factors.diagonal(axis1=1, axis2=2) == pytest.approx(0.5, abs=0.2)
+
+
+def test_pair_ap_by_hand():
+    box, far = [0, 0, 9, 9], [50, 50, 59, 59]
+    boxes = np.array([box] * 4), np.array([far, box, box, box])
+    found = Triplets(*boxes, np.zeros(4), np.array([0, 0, 0, 1]), np.array([0.9, 0.8, 0.7, 0.6]))
+    hits = match_triplets(found, np.array([box]), np.array([box]), np.array([[1, 0]]))
+    assert hits.tolist() == [False, True, False, False]
+    assert average_precision(found.scores[:3], hits[:3], positives=2) == 0.25

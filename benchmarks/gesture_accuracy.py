@@ -155,6 +155,7 @@ def main() -> None:
     init_default_scope("mmhri")
     cfg = load_config(f"mmhri::aganet/{CONFIGS[args.model]}.py")
     dataset = (cfg.test_dataloader if args.split == "val" else cfg.val_dataloader).dataset
+    dataset = dataset.get("datasets", [dataset])[0]  # of a mixture, the real people
     streams = DATASETS.build(
         dict(dataset, data_root=args.data / Path(dataset.data_root).name)
     ).streams

@@ -39,29 +39,39 @@ iri = dict(
     only_these=True,
 )
 utkinect = dict(type="UTKinectDataset", data_root=_base_.data_root + "/utkinect")
-claps_bowls_curls_squats = (4, 12, 16, 27)
+utkinect = dict(utkinect, negatives=("walk", "sitDown", "standUp", "pickUp", "carry"))
+# Clapping, bowling, curling and squatting are no gesture either.
+more_negatives = (*utd["negatives"], 4, 12, 16, 27)
+generated = dict(type="GeneratedGestureDataset", length=3000, bodies=msrc12, hold_out_every=25)
 train_dataloader = dict(
     dataset=dict(
         _delete_=True,
         type="MixedDataset",
         datasets=[
-            dict(shared, type="GeneratedGestureDataset", length=2500, bodies=msrc12),
+            dict(generated, part="fit", **shared),
             dict(utd, subjects=(1, 2, 3), negatives=(), **shared),
-            dict(
-                utd,
-                subjects=(1, 2, 3),
-                actions={},
-                negatives=(*utd["negatives"], *claps_bowls_curls_squats),
-                **shared,
-            ),
+            dict(utd, subjects=(1, 2, 3), actions={}, negatives=more_negatives, **shared),
             dict(iri, **shared),
             dict(msrc12, negatives=("duck", "bow", "kick"), **shared),
-            dict(utkinect, negatives=("walk", "sitDown", "standUp", "pickUp", "carry"), **shared),
+            dict(utkinect, except_subjects=(9, 10), **shared),
         ],
         counts=[3600, 900, 500, 500, 350, 250],
     )
 )
 
-utd_both_hands = dict(utd, mirrored=True, _delete_=True, **_base_.whole)
-val_dataloader = dict(dataset=dict(utd_both_hands, subjects=(4,)))
-test_dataloader = dict(dataset=dict(utd_both_hands, subjects=(5, 6)))
+# The trigger is fitted on validation, which must be hard enough to tell settings apart.
+whole = dict(_base_.whole, classes=classes)
+faulty = [dict(type="RandomViewpoint"), dict(type="SensorFaults"), dict(type="PackStream")]
+val_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type="MixedDataset",
+        datasets=[
+            dict(utd, subjects=(4,), negatives=more_negatives, mirrored=True, **whole),
+            dict(generated, part="held_out", **dict(whole, pipeline=faulty)),
+            dict(utkinect, subjects=(9, 10), **whole),
+        ],
+        counts=[None, None, None],
+    )
+)
+test_dataloader = dict(dataset=dict(utd, subjects=(5, 6), mirrored=True, _delete_=True, **whole))

@@ -10,7 +10,7 @@ model = dict(stage="pre_attention")
 
 train_pipeline = [
     dict(type="LoadRGBD", cache_mb=4000),
-    dict(type="RandomAttentionView", size=224, rivals=True, nobody=0.05, no_depth=0.25),
+    dict(type="RandomAttentionView", size=224, rivals=True, nobody=0.12, no_depth=0.25),
     dict(type="CameraDistortion"),
     dict(type="mmpose.PackPoseInputs", meta_keys=()),
 ]
@@ -28,7 +28,7 @@ train_dataloader = dict(
             dict(_base_.rendered, crowd=(0, 3), pipeline=train_pipeline),
             dict(_base_.nobody, pipeline=train_pipeline),
         ],
-        counts=[None, 2000, 500, 500, 300, 400],
+        counts=[None, 1300, 400, 400, 200, 800],
     ),
 )
 

@@ -11,7 +11,7 @@ from mmhri.registry import DATASETS
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on, existing
 from mmhri.runtime.gestures import cleaned, has_torso
-from mmhri.runtime.joints import SHOULDERS, WRISTS
+from mmhri.runtime.joints import HEAD, SHOULDERS, WRISTS
 from mmhri.runtime.resampling import RATE
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 from mmhri.synthetic.arm_paths import GESTURES
@@ -27,7 +27,9 @@ def raised_hand(times: np.ndarray, skeletons: np.ndarray) -> Span | None:
     if not above.any():
         return None
     first, last = times[above[:, side]][[0, -1]].tolist()
-    evident = first + 0.1 * (first > times[0])
+    # Lower than the head, a hand that has only just come up might be starting a circle.
+    overhead = times[skeletons[:, WRISTS[side], 1] < skeletons[:, HEAD, 1]]
+    evident = min([first + 0.3, *(overhead[:1] + 0.05)])
     return Span(f"raise_{('left', 'right')[side]}", times[0], times[-1], evident, last)
 
 

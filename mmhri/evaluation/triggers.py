@@ -148,6 +148,6 @@ def fit_trigger(streams: Sequence[ScoredStream], settings: TriggerSettings) -> T
     candidates = [
         replace(settings, threshold=threshold, caps=[cap] * len(settings.caps))
         for threshold in (0.5, 0.6, 0.7, 0.8, 0.9)
-        for cap in (4, 6, 8, 12)
+        for cap in (6, 8, 10, 12, 16)
     ]
     return max(candidates, key=merit)

@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 
 from mmhri.runtime.bundle import Bundle
-from mmhri.runtime.crops import Square, warp, warp_rgbd
+from mmhri.runtime.crops import Square, upper_body_box, warp, warp_rgbd
 from mmhri.runtime.engines import load_network
-from mmhri.runtime.joints import HEAD, NECK, SEEN, SHOULDERS
+from mmhri.runtime.joints import HEAD, MIRROR, NECK, SEEN, SHOULDERS, body_size
 
 Network = Callable[[np.ndarray], np.ndarray]
 
 FAINTEST_PEAK = 0.2
 PRESENT = 0.5
-REFINEMENTS = 2
+HOPELESS, SURE = 0.15, 0.8  # a first answer below or above these needs no second look
+SECOND_LOOKS = (1.3, 1.2, 1.5, 1.1, 1.3)  # each further crop's widening
+AGREED = 0.15  # body sizes
 
 
 def largest_component(attention: np.ndarray) -> np.ndarray | None:
@@ -38,6 +40,15 @@ def largest_component(attention: np.ndarray) -> np.ndarray | None:
 def presence(keypoints: np.ndarray) -> float:
     """Say how surely (10, 3) keypoints are a person: the mean of the best three torso scores."""
     return sum(sorted(keypoints[[HEAD, NECK, *SHOULDERS], 2].tolist())[1:]) / 3
+
+
+def vote(answers: np.ndarray) -> np.ndarray:
+    """Merge (N, 10, 3) answers: each joint goes to the cluster of answers with the most support."""
+    xy, spread = answers[..., :2], 0.25 * body_size(answers[-1, :, :2])
+    distances = ((xy[:, None] - xy) ** 2).sum(-1)  # (centre, answer, joint)
+    support = (answers[..., 2] ** 2 + 1e-9) * np.exp(-distances / (2 * spread**2))
+    weights = support[support.sum(1).argmax(0), :, np.arange(xy.shape[1])].T[..., None]
+    return (answers * weights).sum(0) / weights.sum(0)
 
 
 @dataclass
@@ -77,23 +88,38 @@ class PoseStages:
         corners = cells.reshape(2, 2) - 0.5
         return Square.around_image(color).to_image(corners, len(attention)).ravel()
 
-    def joints_in(self, color: np.ndarray, square: Square) -> np.ndarray:
-        """Give (10, 3) keypoints, x, y and score, for the person in the middle of a square."""
+    def joints_in(self, color: np.ndarray, square: Square, mirrored: bool = False) -> np.ndarray:
+        """Give (10, 3) keypoints, x, y and score, for the person in the middle of a square.
+
+        With ``mirrored`` the network sees the crop's mirror image, and so errs differently.
+        """
         crop = warp(color, square.matrix(self.pose_size), self.pose_size)
-        keypoints = self.pose(crop[None])[0].astype(np.float64)
+        keypoints = self.pose((cv2.flip(crop, 1) if mirrored else crop)[None])[0].astype(np.float64)
+        if mirrored:
+            keypoints = keypoints[MIRROR] * (-1, 1, 1) + (self.pose_size - 1, 0, 0)
         keypoints[:, :2] = square.to_image(keypoints[:, :2], self.pose_size)
         return keypoints
 
-    def joints_near(self, color: np.ndarray, box: np.ndarray) -> np.ndarray | None:
-        """Give the keypoints of the person in a rough box, or None if nobody is in it."""
+    def joints_near(
+        self, color: np.ndarray, box: np.ndarray, careful: bool = True
+    ) -> np.ndarray | None:
+        """Give the keypoints of the person in a rough box, or None if nobody is in it.
+
+        With ``careful``, a doubtful answer is checked on further crops, and they vote.
+        """
         keypoints = self.joints_in(color, Square.around_box(box))
-        for _ in range(REFINEMENTS):
-            if presence(keypoints) < SEEN / 2:
+        answers = [keypoints]
+        for widening in SECOND_LOOKS if careful else ():
+            xy, scores = keypoints[:, :2], keypoints[:, 2]
+            in_view = ((xy >= 0) & (xy < color.shape[1::-1])).all(1)
+            if presence(keypoints) < HOPELESS or scores[in_view].min(initial=1) >= SURE:
                 break
-            recentred = self.joints_in(color, Square.around_torso(keypoints[:, :2]))
-            if recentred[:, 2].mean() <= keypoints[:, 2].mean():
+            seen = xy[scores >= min(SEEN, np.sort(scores)[-4])]
+            square = Square.around_box(upper_body_box(seen), widening)
+            answers.append(self.joints_in(color, square, mirrored=len(answers) % 2 == 1))
+            keypoints = vote(np.array(answers))
+            if np.abs(answers[-1] - answers[-2])[in_view, :2].max(initial=0) < AGREED * body_size(xy):
                 break
-            keypoints = recentred
         return keypoints if presence(keypoints) >= PRESENT else None
 
     def find(self, color: np.ndarray, depth: np.ndarray | None = None) -> np.ndarray | None:

@@ -113,7 +113,7 @@ class Tracker:
         centre, (x, y, side) = (box[:2] + box[2:]) / 2, track.square
         if np.hypot(*(centre - (x, y))) < side / 5 and (box[2:] - box[:2]).max() < 0.8 * side:
             return None
-        keypoints = self.stages.joints_near(frame.color, box)
+        keypoints = self.stages.joints_near(frame.color, box, careful=False)
         if keypoints is None or track.owns(keypoints, 0.5):
             return None
         xy = keypoints[:, :2]

@@ -15,6 +15,7 @@ from mmhri.synthetic import arm_paths
 from mmhri.synthetic.arm_paths import FOREARM, RATE, UPPER_ARM, Rng, frames, glide
 
 HIP_HEIGHT = 0.93
+OVERHEAD = -0.36  # a wrist's height about the shoulder
 
 
 class Span(NamedTuple):
@@ -102,7 +103,9 @@ def arm_script(
             whole[:, :3] += crowding[:, None] * rng.uniform((0, 0, 0.15), (0.25, 0, 0.5))
             piece[: len(whole), arm] = whole
         if label is not None:
-            evident = rise + act.evident * length if act.evident else 0.85 * rise
+            evident = rise + 1 + act.evident * length
+            if not act.evident:  # a hand that goes over the head is raised before it comes to rest
+                evident = min([evident, *np.flatnonzero(piece[:, side, 1] < OVERHEAD)[:1]])
             marks = np.array([0, rise + length + fall, evident, rise + length + 0.2 * fall])
             spans.append(Span(label, *((marks + sum(map(len, pieces))) / RATE).tolist()))
         pieces.append(piece)

@@ -22,7 +22,7 @@ class Oracle(PoseStages):
         x, size = max(self.people, key=lambda person: person[1], default=(0, 0))
         return np.array([x - size / 2, 200 - size / 2, x + size / 2, 200 + size]) if size else None
 
-    def joints_in(self, color, square):
+    def joints_in(self, color, square, mirrored=False):
         x, size = min(self.people, key=lambda person: abs(person[0] - square.x), default=(-999, 1))
         score = 0.9 * (abs(x - square.x) < square.side / 3)
         return np.column_stack([BODY * size + (x, 200), np.full(10, score)])

@@ -129,7 +129,12 @@ class RandomAttentionView(BaseTransform):
         matrix = jittered(rng, square, self.size, shift=0.05, degrees=6)
         depth = None if rng.random() < self.no_depth else results.get("depth")
         view = warp_rgbd(results["img"], depth, matrix, self.size)
-        return dict(img=view, heatmaps=self._target(results, matrix)[None])
+        target = self._target(results, matrix)
+        if not target.any() and rng.random() < 0.6:
+            # Views of nobody are square. A wide camera's black bars must not suggest a person.
+            bar = int(self.size * rng.uniform(0.1, 0.22))
+            view[:bar] = view[-bar:] = 0
+        return dict(img=view, heatmaps=target[None])
 
     def _target(self, results: dict, matrix: np.ndarray) -> np.ndarray:
         people = []

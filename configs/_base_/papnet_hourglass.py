@@ -12,7 +12,7 @@ model = dict(
     ),
     pose=dict(
         type="mmpose.TopdownPoseEstimator",
-        backbone=dict(type="mmhri.CompactHourglass", in_channels=3, widths=(24, 32, 40, 40, 48)),
+        backbone=dict(type="mmhri.CompactHourglass", in_channels=3, widths=(24, 32, 48, 48, 56)),
         head=dict(
             type="mmpose.CPMHead",
             in_channels=24,

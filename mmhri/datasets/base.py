@@ -67,6 +67,14 @@ class MixedDataset:
     def __len__(self) -> int:
         return len(self.slots)
 
-    def __getitem__(self, slot: int) -> dict:
+    def _draw(self, slot: int) -> tuple[BaseDataset, int]:
         dataset, index = self.slots[slot]
-        return dataset[np.random.randint(len(dataset)) if index is None else index]
+        return dataset, np.random.randint(len(dataset)) if index is None else index
+
+    def get_data_info(self, slot: int) -> dict:
+        dataset, index = self._draw(slot)
+        return dataset.get_data_info(index)
+
+    def __getitem__(self, slot: int) -> dict:
+        dataset, index = self._draw(slot)
+        return dataset[index]

@@ -118,7 +118,9 @@ class PoseStages:
             square = Square.around_box(upper_body_box(seen), widening)
             answers.append(self.joints_in(color, square, mirrored=len(answers) % 2 == 1))
             keypoints = vote(np.array(answers))
-            if np.abs(answers[-1] - answers[-2])[in_view, :2].max(initial=0) < AGREED * body_size(xy):
+            if np.abs(answers[-1] - answers[-2])[in_view, :2].max(initial=0) < AGREED * body_size(
+                xy
+            ):
                 break
         return keypoints if presence(keypoints) >= PRESENT else None
 

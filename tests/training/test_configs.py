@@ -6,6 +6,7 @@ import yaml
 from mmaction.registry import MODELS as MMACTION_MODELS
 from mmaction.structures import ActionDataSample
 from mmengine import init_default_scope
+from mmengine.dataset import Compose, pseudo_collate
 from mmengine.hub import get_config
 
 from mmhri.apis import load_config
@@ -16,20 +17,21 @@ NAMES = sorted(p.relative_to(CONFIGS).as_posix() for p in CONFIGS.glob("[!_]*/**
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_config_builds_and_every_learnt_weight_gets_a_gradient(name, hoi_sample):
-    model = MODELS.build(load_config(f"mmhri::{name}").model)
+def test_every_config_builds_and_every_learnt_weight_gets_a_gradient(name, hoi_sample, dotted):
+    cfg = load_config(f"mmhri::{name}")
+    model = MODELS.build(cfg.model)
     if name.startswith("aganet"):
         sample = ActionDataSample(gt_label=torch.ones(100, model.cls_head.num_classes))
         outputs = model.loss(torch.rand(2, model.context + 100, 10, 4), [sample] * 2).values()
     elif name.startswith("papnet"):
-        pictures = torch.randint(255, (2, 3 if model.stage == "pose" else 4, 192, 192))
-        outputs = model(pictures.byte())
+        batch = pseudo_collate([Compose(cfg.train_pipeline)(dict(dotted)) for _ in range(2)])
+        outputs = model(**batch, mode="loss").values()
     else:
         outputs = model.loss(torch.randn(1, 3, 64, 64), [hoi_sample((64, 64), 2)]).values()
     sum(output.sum() for output in outputs).backward()
-    idle = [n for n, w in model.named_parameters() if w.requires_grad and w.grad is None]
-    # Only the loss reads the first hourglass's map; test_papnet.py covers that.
-    assert not [n for n in idle if "head.outputs.0" not in n or "hourglass" not in name]
+    learnt = [(key, weight) for key, weight in model.named_parameters() if weight.requires_grad]
+    assert not [key for key, weight in learnt if weight.grad is None]
+    assert all(key.startswith(getattr(model, "stage", "")) for key, _ in learnt)
 
 
 def test_qpic_is_ssrt_without_the_necks():

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from mmengine.dataset import Compose, pseudo_collate
 
 from mmhri.apis import InteractorPoseInferencer, load_config
 from mmhri.datasets.transforms.pose_crops import RandomAttentionView, RandomPoseCrop
@@ -23,19 +22,6 @@ COCO_NAMES = ["nose", "le", "re", "la", "ra", *joints.NAMES[2:], "lk", "rk", "lf
 def test_the_hourglass_model_has_the_papers_size(build):
     model = build("papnet/papnet_hourglass_1xb32-3e")
     assert sum(weight.numel() for weight in model.parameters()) == pytest.approx(1.4e6, rel=0.05)
-
-
-@pytest.mark.parametrize(
-    ("name", "stage"), [("pose_1xb32-4e", "pose"), ("1xb32-3e", "pre_attention")]
-)
-def test_one_stage_learns_and_both_its_hourglasses_are_supervised(build, name, stage):
-    cfg = load_config(f"mmhri::papnet/papnet_hourglass_{name}.py")
-    model = build(f"papnet/papnet_hourglass_{name}")
-    pipeline = Compose(cfg.train_pipeline)
-    losses = model._run_forward(pseudo_collate([pipeline(dotted()) for _ in range(2)]), "loss")
-    model.parse_losses(losses)[0].backward()
-    learning = {name for name, weight in model.named_parameters() if weight.grad is not None}
-    assert learning == {name for name, _ in model.named_parameters() if name.startswith(stage)}
 
 
 def test_peaks_are_decoded_between_cells(rng):
@@ -66,27 +52,10 @@ def test_an_mmpose_model_stands_in_for_the_pose_stage(build):
     assert keypoints[joints.NECK] == pytest.approx(keypoints[joints.SHOULDERS].mean(0))
 
 
-def dotted():
-    """A picture whose left wrist is a red dot and whose right wrist is a blue one."""
-    xy = 100 * np.array([[3, 1.5], [3, 2], [3.4, 2], [2.6, 2], [3.5, 2.5], [2.5, 2.5],
-                         [3.6, 2.9], [2.4, 2.9], [3.2, 3], [2.8, 3]], np.float32)  # fmt: skip
-    image = np.zeros((480, 640, 3), np.uint8)
-    for joint, color in ((joints.LEFT_WRIST, (0, 0, 255)), (joints.RIGHT_WRIST, (255, 0, 0))):
-        cv2.circle(image, xy[joint].astype(int).tolist(), 8, color, -1)
-    box = np.array([[230, 130, 370, 400]])
-    return dict(
-        img=image,
-        keypoints=xy[None],
-        keypoints_visible=np.ones((1, 10)),
-        bbox=box,
-        prominence=np.ones(1),
-    )
-
-
-def test_crops_keep_labels_on_their_pixels_and_swap_sides_when_mirrored(rng):
+def test_crops_keep_labels_on_their_pixels_and_swap_sides_when_mirrored(dotted, rng):
     channels = set()
     for _ in range(30):
-        crop = RandomPoseCrop(192)(dotted())
+        crop = RandomPoseCrop(192)(dotted)
         left, right = crop["keypoint_labels"][0, joints.WRISTS]
         if left[2] and right[2]:
             pixel = crop["img"][int(left[1]), int(left[0])]
@@ -96,26 +65,26 @@ def test_crops_keep_labels_on_their_pixels_and_swap_sides_when_mirrored(rng):
     assert channels == {0, 2}
 
 
-def test_the_attention_target_covers_the_interactor_and_is_dark_for_nobody(rng):
-    view = RandomAttentionView()(dotted())
+def test_the_attention_target_covers_the_interactor_and_is_dark_for_nobody(dotted, rng):
+    view = RandomAttentionView()(dotted)
     rows, columns = np.nonzero(view["img"][..., :3].max(-1) == 255)
     assert view["heatmaps"][0, rows // 4, columns // 4].min() > 0.4
     assert view["heatmaps"].mean() < 0.25
-    nobody = {key: value if key == "img" else value[:0] for key, value in dotted().items()}
+    nobody = {key: value if key == "img" else value[:0] for key, value in dotted.items()}
     assert not RandomAttentionView()(nobody)["heatmaps"].any()
 
 
-def test_pck_by_hand():
-    truth = dotted()["keypoints"][0]  # 150 pixels high, so a hit lies within 22.5
+def test_pck_by_hand(dotted):
+    truth = dotted["keypoints"][0]  # 150 pixels high, so a hit lies within 22.5
     found = truth + np.repeat([[22, 0], [23, 0]], 5, 0)
     assert joint_hits(truth, np.ones(10, bool), found).tolist() == [True] * 5 + [False] * 5
     assert not joint_hits(truth, np.ones(10, bool), None).any()
 
 
-def test_users_keypoints_with_depth(tmp_path):
-    cv2.imwrite(str(tmp_path / "a.png"), dotted()["img"])
+def test_users_keypoints_with_depth(dotted, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), dotted["img"])
     cv2.imwrite(str(tmp_path / "d.png"), np.full((480, 640), 1500, np.uint16))
-    keypoints = np.column_stack([dotted()["keypoints"][0], np.full(10, 2)])[::-1].ravel().tolist()
+    keypoints = np.column_stack([dotted["keypoints"][0], np.full(10, 2)])[::-1].ravel().tolist()
     coco = dict(
         categories=[dict(id=1, keypoints=joints.NAMES[::-1])],
         images=[dict(id=1, file_name="a.png", depth_file_name="d.png", height=480)],
@@ -124,7 +93,7 @@ def test_users_keypoints_with_depth(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(coco))
     config = dict(type="CocoInteractorDataset", data_root=str(tmp_path), ann_file="a.json")
     sample = DATASETS.build(dict(config, pipeline=[dict(type="LoadRGBD")]))[0]
-    assert np.array_equal(sample["keypoints"], dotted()["keypoints"])
+    assert np.array_equal(sample["keypoints"], dotted["keypoints"])
     assert sample["depth"] == pytest.approx(1.5)
     (tmp_path / "a.json").write_text(json.dumps(dict(coco, categories=[dict(keypoints=["paw"])])))
     with pytest.raises(InputError, match=r"a\.json.*no keypoint is named"):

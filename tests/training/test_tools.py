@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import mmdet
+import numpy as np
 import pytest
 import torch
 
@@ -14,6 +15,7 @@ from mmhri.compat.checkpoints import read_checkpoint
 from mmhri.deploy.tasks import GestureRecognition
 from mmhri.runtime import InputError
 from mmhri.runtime.bundle import SHIPPED
+from mmhri.runtime.sources.skeleton_file import write_skeletons
 
 MMDET_TOOLS = Path(mmdet.__file__).parent / ".mim/tools"
 SHORT = """
@@ -135,16 +137,18 @@ def test_a_config_that_does_not_fit_its_data(root, config, name, option, message
     assert "Traceback" not in errors
 
 
-def test_an_export_that_disagrees_or_does_not_fit_writes_nothing(root, data, tmp_path, monkeypatch):
+def test_an_export_that_disagrees_or_does_not_fit_writes_nothing(root, tmp_path, monkeypatch):
     deploy = load_config(root / "deploy/aganet_onnxruntime.py")
     model = load_config("mmhri::aganet/aganet_causal_1xb32-20e_default.py")
+    inputs = [tmp_path / "in.npz"]
+    write_skeletons(inputs[0], np.arange(9.0), np.random.default_rng(0).random((9, 10, 4)))
     with pytest.raises(InputError, match="does not fit the config"):
-        export_bundle(deploy, model, str(SHIPPED / "gestures_msrc12.mmhri"), tmp_path / "a")
+        export_bundle(deploy, model, str(SHIPPED / "gestures_msrc12.mmhri"), tmp_path / "a", inputs)
 
     def drifting(model, windows):
         return (model.scores_graph(windows) + 0.01 * torch.onnx.is_in_onnx_export(),)
 
     monkeypatch.setattr(GestureRecognition, "graphs", staticmethod(drifting))
     with pytest.raises(InputError, match="differ from PyTorch"):
-        export_bundle(deploy, model, str(SHIPPED / "gestures_default.mmhri"), tmp_path / "a")
-    assert not list(tmp_path.iterdir())
+        export_bundle(deploy, model, str(SHIPPED / "gestures_default.mmhri"), tmp_path / "a", inputs)
+    assert list(tmp_path.iterdir()) == inputs

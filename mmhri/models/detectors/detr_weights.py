@@ -61,8 +61,8 @@ def copy_class_rows(source: str, classifier: torch.nn.Linear, objects: list[str]
     known = {
         name: int(row) for row, name in read_json(_fetch(source, "config.json"))["id2label"].items()
     }
-    rows = [known.get(name.lower().replace("_", " ")) for name in objects] + [-1]
-    for ours, theirs in enumerate(rows):
+    rows = [known.get(name.lower().replace("_", " ")) for name in objects]
+    for ours, theirs in [*enumerate(rows), (-1, -1)]:
         if theirs is not None:
             classifier.weight[ours] = state["class_labels_classifier.weight"][theirs]
             classifier.bias[ours] = state["class_labels_classifier.bias"][theirs]

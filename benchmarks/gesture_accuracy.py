@@ -22,7 +22,7 @@ from mmhri.runtime.joints import HIPS, NECK
 from mmhri.runtime.resampling import RATE
 from mmhri.synthetic.motion import rotation, wander
 
-CONFIGS = dict(msrc12="aganet_causal_1xb32-20e_msrc12", default="aganet_causal_1xb32-20e_default")
+CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb32-20e_default")
 Change = Callable[[np.ndarray, np.ndarray, np.random.Generator], tuple]
 
 

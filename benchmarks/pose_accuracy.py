@@ -1,12 +1,14 @@
-"""Measure a pose bundle on real video, empty scenes and depth, through the runtime.
+"""Measure a pose bundle on photographs, video, empty scenes and depth, through the runtime.
 
-Interactor PCK on COCO comes from tools/test.py. The agreement here is with model-labelled truth:
-run tools/dataset_converters/label_with_mediapipe.py into DATA/iri_keypoints/SPLIT first.
+The agreement on video is with model-labelled truth: first run
+tools/dataset_converters/label_with_mediapipe.py into DATA/iri_keypoints/SPLIT.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,7 +16,7 @@ import numpy as np
 from scipy.io import loadmat
 
 from mmhri.datasets.kinect import from_utd
-from mmhri.datasets.poses import convert_joints
+from mmhri.datasets.poses import CocoInteractorDataset, convert_joints
 from mmhri.evaluation.pck import GROUPS, joint_hits, pck_table
 from mmhri.runtime import Intrinsics, open_source
 from mmhri.runtime.bundle import Bundle
@@ -26,6 +28,16 @@ from mmhri.runtime.tracking import Tracker
 
 UTD_LENS, UTD_LEAD = Intrinsics(285.63, 285.63, 159, 120), 2
 
+# Head and neck are not scored, so the nose stands in for both.
+MEDIAPIPE = """
+import json, sys, cv2, mediapipe
+with mediapipe.solutions.pose.Pose(static_image_mode=True, model_complexity=1) as pose:
+    for image in map(cv2.imread, sys.argv[1:]):
+        found = pose.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).pose_landmarks
+        ours = [found.landmark[i] for i in (0, 0, 11, 12, 13, 14, 15, 16, 23, 24)] if found else []
+        print(json.dumps([(p.x * image.shape[1], p.y * image.shape[0]) for p in ours]))
+"""
+
 
 def poses_in(stages: PoseStages, source: Path) -> list:
     tracker = Tracker(stages)
@@ -33,11 +45,11 @@ def poses_in(stages: PoseStages, source: Path) -> list:
 
 
 def iri(stages: PoseStages, data: Path, split: str) -> None:
-    coco = read_json(data / "iri_keypoints" / split / "keypoints.json")
-    raw = np.array([person["keypoints"] for person in coco["annotations"]])
-    mapping = joint_mapping(coco["categories"][0]["keypoints"])
+    labels = read_json(data / "iri_keypoints" / split / "keypoints.json")
+    raw = np.array([person["keypoints"] for person in labels["annotations"]])
+    mapping = joint_mapping(labels["categories"][0]["keypoints"])
     truths = convert_joints(raw.reshape(len(raw), -1, 3), mapping)
-    teacher = {(image["video"], image["frame"]): t for image, t in zip(coco["images"], truths)}
+    teacher = {(image["video"], image["frame"]): t for image, t in zip(labels["images"], truths)}
     found, scored, switches = defaultdict(list), defaultdict(list), 0
     folder = data / "iri_gesture" / split
     for video in sorted(folder.rglob("*.mp4")):
@@ -91,13 +103,37 @@ def lifting(data: Path, split: str) -> None:
         print(f"UTD-MHAD lifting {name}, median / 95th percentile in cm: {listed}")
 
 
+def coco(stages: PoseStages, data: Path, split: str, mediapipe_python: str | None) -> None:
+    part = "all" if split == "val" else "held_out"
+    files = dict(ann_file=f"person_keypoints_{split}.json", data_prefix=dict(img_path="images"))
+    dataset = CocoInteractorDataset("interactors", part=part, data_root=str(data / "coco"), **files)
+    samples = [dataset.get_data_info(index) for index in range(len(dataset))]
+    paths = [sample["img_path"] for sample in samples]
+    answers = dict(mmhri=[stages.find(read_image(path)) for path in paths])
+    if mediapipe_python:
+        output = subprocess.check_output([mediapipe_python, "-c", MEDIAPIPE, *paths])
+        answers["MediaPipe"] = [
+            np.array(k) if k else None for k in map(json.loads, output.splitlines())
+        ]
+    labelled = np.array([sample["keypoints_visible"][0] > 0 for sample in samples])
+    for name, poses in answers.items():
+        hits = [
+            joint_hits(sample["keypoints"][0], flags, None if pose is None else pose[:, :2])
+            for sample, flags, pose in zip(samples, labelled, poses)
+        ]
+        table = pck_table(np.array(hits), labelled)
+        print(f"COCO, {name}:", ", ".join(f"{key} {value:.2f}" for key, value in table.items()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["train", "val"], default="val")
     parser.add_argument("--pose-model", default="default")
+    parser.add_argument("--mediapipe-python", help="also score MediaPipe on COCO, with this Python")
     args = parser.parse_args()
     stages = PoseStages.from_bundle(Bundle.load(args.pose_model, "pose"))
+    coco(stages, args.data, args.split, args.mediapipe_python)
     lifting(args.data, args.split)
     empty_scenes(stages, args.data, args.split)
     iri(stages, args.data, args.split)

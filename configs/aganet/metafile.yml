@@ -10,9 +10,9 @@ Models:
   - Name: aganet_causal_1xb32-20e_default
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-20e_default.py
-  - Name: aganet_causal_1xb32-20e_msrc12
+  - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
-    Config: configs/aganet/aganet_causal_1xb32-20e_msrc12.py
+    Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py
   - Name: aganet_tables_aug-dist-gt
     In Collection: AGANet
     Config: configs/aganet/tables/aug-dist-gt.py
@@ -40,6 +40,12 @@ Models:
   - Name: aganet_tables_imsp
     In Collection: AGANet
     Config: configs/aganet/tables/imsp.py
+  - Name: aganet_tables_iri-mediapipe
+    In Collection: AGANet
+    Config: configs/aganet/tables/iri-mediapipe.py
+  - Name: aganet_tables_iri-papnet
+    In Collection: AGANet
+    Config: configs/aganet/tables/iri-papnet.py
   - Name: aganet_tables_lsta
     In Collection: AGANet
     Config: configs/aganet/tables/lsta.py

@@ -109,6 +109,12 @@ def tally_streams(streams: Sequence[ScoredStream], settings: TriggerSettings) ->
     return tally
 
 
+def clip_accuracy(streams: Sequence[ScoredStream], settings: TriggerSettings) -> float:
+    """A clip is right when its first event has its label, or when it has neither."""
+    firsts = ([label for _, label in firings(stream.scores, settings)[:1]] for stream in streams)
+    return float(np.mean([first == s.labels[:1].tolist() for first, s in zip(firsts, streams)]))
+
+
 def trigger_ap(tally_at: Callable[[float], Tally]) -> float:
     """Sum precision times each gain in recall as the threshold falls, with the classes pooled."""
     tallies = [tally_at(threshold) for threshold in THRESHOLDS.tolist()]

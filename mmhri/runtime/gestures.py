@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, Sequence
+from typing import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class GestureRecognizer:
     """Resamples, scores and triggers, for one person.
 
     Args:
-        network: A (1, length, 10, 4) window to its (1, stride, classes) kept scores.
+        network: A (1, length, 10, 4) window to its (1, ticks, classes) kept scores.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class GestureRecognizer:
         self.resampler, self.window = Resampler(), SlidingWindow(self.windowing)
         self.scores = np.zeros(len(self.classes), np.float32)
         self.time: float | None = None
-        self.has_depth = False
+        self.has_depth, self.scored = False, 0
 
     def update(self, time: float, skeleton: np.ndarray) -> list[tuple[str, float]]:
         """Take (10, 4) joints, as in ``SkeletonFrame``, and give each (label, score) that fires."""
@@ -78,14 +78,19 @@ class GestureRecognizer:
             self._forget_motion()
         self.time, self.has_depth = time, has_depth
         fired = []
-        for tick in self.resampler.update(time, skeleton):
-            window = self.window.update(tick)
-            if window is None or self.window.seen <= self.windowing.lookahead:
-                continue
-            since_start = self.window.seen - self.windowing.lookahead
-            for scores in self.network(window)[0, -since_start:]:
-                best = int(scores.argmax())
-                self.scores, score = scores, float(scores[best])
-                if self.trigger.update(best, score):
-                    fired.append((self.classes[best], score))
+        for scores in self._score(self.resampler.update(time, skeleton)):
+            best = int(scores.argmax())
+            self.scores, score = scores, float(scores[best])
+            if self.trigger.update(best, score):
+                fired.append((self.classes[best], score))
         return fired
+
+    def _score(self, ticks: list[np.ndarray]) -> Iterator[np.ndarray]:
+        """Give the scores that these ticks make known, oldest first."""
+        for count, tick in enumerate(ticks, 1):
+            window = self.window.update(tick)
+            owed = self.window.seen - self.windowing.lookahead - self.scored
+            can_wait = count < len(ticks) and owed <= self.windowing.backlog
+            if window is not None and owed > 0 and not can_wait:
+                self.scored += owed
+                yield from self.network(window)[0, -owed:]

@@ -12,16 +12,18 @@ class Windowing:
     """Every ``stride`` ticks, the last ``length`` ticks are scored.
 
     The ``stride`` scores that end ``lookahead`` ticks before the window's end are kept. A stream
-    is taken to have held its first pose before it began.
+    is taken to have held its first pose before it began. A causal network also gives ``backlog``
+    earlier scores, so that a slow camera's frame, which brings several ticks, needs one pass.
     """
 
     length: int
     stride: int = 1
     lookahead: int = 0
+    backlog: int = 0
 
     @property
     def kept(self) -> slice:
-        return slice(-self.lookahead - self.stride, -self.lookahead or None)
+        return slice(-self.lookahead - self.stride - self.backlog, -self.lookahead or None)
 
     def scored_at(self, ticks: np.ndarray) -> np.ndarray:
         """Give the newest tick that has been seen when each tick's score becomes known."""

@@ -9,6 +9,7 @@ from mmhri.registry import DATASETS
 from mmhri.runtime import joints
 from mmhri.runtime.bundle import SHIPPED, Bundle
 from mmhri.runtime.gestures import GestureRecognizer
+from mmhri.runtime.resampling import resample
 from mmhri.runtime.triggers import firings
 from mmhri.visualization.gesture_plots import gesture_figure
 
@@ -69,6 +70,23 @@ def test_streaming_agrees_with_offline(build, sample, engine):
     expected = [(known[tick], label) for tick, label in firings(offline, model.trigger_settings)]
     assert events
     assert events == [event for event in expected if event[0] < len(stream)]
+
+
+@torch.no_grad()
+def test_a_slow_camera_gets_the_same_scores_in_one_pass_a_frame(build, sample):
+    model, passes = build(DEFAULT).eval(), []
+
+    def network(window):
+        passes.append(window)
+        return model.scores_graph(torch.from_numpy(window)).numpy()
+
+    times, stream = np.arange(20) / 10, sample["skeletons"][:60:3]
+    offline = model.score_stream(torch.from_numpy(resample(times, stream))).numpy()
+    live = GestureRecognizer(network, sample["classes"], model.windowing, model.trigger_settings)
+    for time, skeleton, expected in zip(times, stream, offline[::3]):
+        live.update(time, skeleton)
+        assert live.scores == pytest.approx(expected, abs=1e-5)
+    assert (len(passes), live.trigger.tick) == (20, 57)
 
 
 def test_rot_and_dist_stay_within_the_papers_limits(sample, rng):

@@ -150,5 +150,7 @@ def test_an_export_that_disagrees_or_does_not_fit_writes_nothing(root, tmp_path,
 
     monkeypatch.setattr(GestureRecognition, "graphs", staticmethod(drifting))
     with pytest.raises(InputError, match="differ from PyTorch"):
-        export_bundle(deploy, model, str(SHIPPED / "gestures_default.mmhri"), tmp_path / "a", inputs)
+        export_bundle(
+            deploy, model, str(SHIPPED / "gestures_default.mmhri"), tmp_path / "a", inputs
+        )
     assert list(tmp_path.iterdir()) == inputs

@@ -36,16 +36,24 @@ def coco_keypoints(landmarks: list, width: int, height: int) -> np.ndarray:
     return np.column_stack([xy.round(1), flags])
 
 
+def skeleton(landmarks: list, width: int, height: int) -> np.ndarray:
+    """Give mmhri's ten joints as a skeleton file holds them: (10, 4), in pixels with z zero."""
+    rows = np.array([(p.x * width, p.y * height, 0, p.visibility) for p in landmarks])
+    return np.vstack([rows[0], rows[[11, 12]].mean(0), rows[list(LANDMARKS.values())[5:]]])
+
+
 def label_video(video: Path, name: str, out: Path, step: int, coco: dict) -> None:
-    capture = cv2.VideoCapture(str(video))
+    capture, times, skeletons = cv2.VideoCapture(str(video)), [], []
     with mediapipe.solutions.pose.Pose(model_complexity=1, smooth_landmarks=False) as teacher:
-        for index, (_, frame) in enumerate(iter(capture.read, None)):
-            if frame is None:
-                return
+        while (frame := capture.read()[1]) is not None:
+            index, (height, width) = len(times), frame.shape[:2]
             found = teacher.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).pose_landmarks
+            times.append(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+            skeletons.append(
+                skeleton(found.landmark, width, height) if found else np.zeros((10, 4))
+            )
             if found is None or index % step:
                 continue
-            height, width = frame.shape[:2]
             number = len(coco["images"]) + 1
             file_name = f"{number:06d}.jpg"
             cv2.imwrite(str(out / "images" / file_name), frame)
@@ -62,12 +70,15 @@ def label_video(video: Path, name: str, out: Path, step: int, coco: dict) -> Non
                     keypoints=keypoints.ravel().tolist(),
                 )
             )
+    target = (out / "skeletons" / name).with_suffix(".npz")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(target, time=times, keypoints=skeletons)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path, help="a folder, searched for .mp4 files")
-    parser.add_argument("out", type=Path, help="gets images/ and keypoints.json")
+    parser.add_argument("out", type=Path, help="gets keypoints.json, images/ and skeletons/")
     parser.add_argument("--step", type=int, default=1, help="keep every STEP-th frame")
     args = parser.parse_args()
     videos = sorted(args.videos.rglob("*.mp4"))

@@ -77,6 +77,29 @@ class RandomBody(PositionTransform):
 
 
 @TRANSFORMS.register_module()
+class RandomStyle(PositionTransform):
+    """Make the motion smaller or larger, and hold each bone of the arms at another angle.
+
+    People differ in these far more than in their proportions.
+    """
+
+    def __init__(self, amplitude: tuple[float, float] = (0.6, 1.2), degrees: float = 11) -> None:
+        self.amplitude, self.spread = amplitude, np.radians(degrees)
+
+    def move(self, xyz: np.ndarray) -> np.ndarray:
+        rng, usual = fresh_rng(), xyz.mean(0)
+        share, new = rng.uniform(*self.amplitude), xyz.copy()
+        new[:, joints.TORSO] = (usual + share * (xyz - usual))[:, joints.TORSO]
+        for parent, child in zip(SHOULDERS + ELBOWS, ELBOWS + WRISTS):
+            bone, mean = xyz[:, child] - xyz[:, parent], usual[child] - usual[parent]
+            turned = mean + share * rng.uniform(0.85, 1.15) * (bone - mean)
+            turned = turned @ rotation(*rng.normal(0, self.spread, 3))
+            lengths = [np.linalg.norm(each, axis=1, keepdims=True) for each in (bone, turned)]
+            new[:, child] = new[:, parent] + turned * lengths[0] / (lengths[1] + 1e-6)
+        return new
+
+
+@TRANSFORMS.register_module()
 class RandomViewpoint(PositionTransform):
     """Look at the person from elsewhere, perhaps from a moving camera, perhaps without depth.
 

@@ -7,7 +7,9 @@ import torch
 from mmaction.structures import ActionDataSample
 from mmcv.transforms import BaseTransform
 
+from mmhri.datasets.base import fresh_rng
 from mmhri.registry import TRANSFORMS
+from mmhri.synthetic.motion import wander
 
 IGNORED = -1.0
 
@@ -44,7 +46,11 @@ class CutWindow(BaseTransform):
     def transform(self, results: dict) -> dict:
         stream, rate = results["skeletons"], self.speed ** np.random.uniform(-1, 1)
         start = results["centre"] - rate * (self.length // 2)
-        positions = start + rate * np.arange(-self.context, self.length)
+        ticks = np.arange(-self.context, self.length, dtype=float)
+        if self.speed != 1:  # nobody keeps an even pace
+            pace = np.exp(0.25 * wander(fresh_rng(), len(ticks), 1)[:, 0]).cumsum()
+            ticks = pace - pace[self.context]
+        positions = start + rate * ticks
         first = 0.0
         if np.random.random() < self.restart:
             first = max(start + rate * np.random.uniform(0, self.length / 2), 0)

@@ -12,6 +12,7 @@ from mmengine.logging import print_log
 from mmhri.evaluation.triggers import (
     ScoredStream,
     calibrated_ap,
+    clip_accuracy,
     confusion_table,
     tally_streams,
     trigger_ap,
@@ -64,3 +65,14 @@ class TriggerMetric(BaseMetric):
             delay=tally.delay,
             false_per_hour=tally.false_per_hour,
         )
+
+
+@METRICS.register_module()
+class ClipAccuracy(TriggerMetric):
+    """For clips that hold one gesture or none: how often the first event is right, in percent."""
+
+    default_prefix = "clip"
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        streams, settings = [stream for stream, _ in results], TriggerSettings(**results[0][1])
+        return dict(accuracy=100 * clip_accuracy(streams, settings))

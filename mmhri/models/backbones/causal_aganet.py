@@ -20,24 +20,24 @@ JOINT_FEATURES = 11
 def body_features(skeletons: Tensor) -> Tensor:
     """Describe joints so that neither the person's place nor their size matters.
 
-    Takes (batch, T, 10, 4) in metres or pixels, and gives (batch, T - 2, 10, 11): position about
-    the neck and its velocity, the neck's own velocity, whether the joint is seen, and whether there
-    is depth. Lengths are in body sizes, and a missing joint is all zeros.
+    Takes (batch, T, 10, 4) in metres or pixels, and gives (batch, 10, 11, T - 2): position about
+    the neck and its velocity, the neck's own velocity, whether there is depth, and whether the
+    joint is seen. Lengths are in body sizes, and a missing joint is all zeros.
     """
-    xyz, confidence = skeletons[..., :3], skeletons[..., 3:]
+    xyz, confidence = skeletons.permute(0, 2, 3, 1).split([3, 1], 2)  # time last vectorises best
     known = (confidence > 0).to(xyz.dtype)
-    left, right = xyz[:, :, SHOULDERS[0] : SHOULDERS[1] + 1].split(1, 2)
+    left, right = xyz[:, SHOULDERS[0] : SHOULDERS[1] + 1].split(1, 1)
     neck = (left + right) / 2
     centred = (xyz - neck) * known
-    spine = centred[:, :, HIPS[0] :].mean(2, keepdim=True).norm(dim=-1, keepdim=True)
-    size = torch.max(spine, 1.3 * (left - right).norm(dim=-1, keepdim=True)).clamp(min=1e-3)
+    spine = centred[:, HIPS[0] :].mean(1, keepdim=True).norm(dim=2, keepdim=True)
+    size = torch.max(spine, 1.3 * (left - right).norm(dim=2, keepdim=True)).clamp(min=1e-3)
     position = (centred / size).clamp(-3, 3)
-    now, then = slice(VELOCITY_TICKS, None), slice(None, -VELOCITY_TICKS)
-    velocity = 4 * (position[:, now] - position[:, then]) * known[:, now] * known[:, then]
-    travel = (4 * (neck[:, now] - neck[:, then]) / size[:, now]).clamp(-2, 2)
-    shared = torch.cat([travel, (neck[:, now, :, 2:] > 0).to(xyz.dtype)], -1) * known[:, now]
-    seen = (confidence[:, now] > SEEN).to(xyz.dtype)
-    return torch.cat([position[:, now], velocity, shared, seen], -1)
+    now, then = (..., slice(VELOCITY_TICKS, None)), (..., slice(None, -VELOCITY_TICKS))
+    velocity = (position[now] - position[then]) * (4 * known[now] * known[then])
+    travel = (4 * (neck[now] - neck[then]) / size[now]).clamp(-2, 2)
+    shared = torch.cat([travel, (neck[now][:, :, 2:] > 0).to(xyz.dtype)], 2) * known[now]
+    seen = (confidence[now] > SEEN).to(xyz.dtype)
+    return torch.cat([position[now], velocity, shared, seen], 2)
 
 
 class _TimeBlock(nn.Module):
@@ -91,7 +91,7 @@ class CausalAGANet(BaseModule):
         self.context = VELOCITY_TICKS + LSTA_TICKS - 1 + 2 * sum(dilations)
 
     def _local(self, skeletons: Tensor) -> Tensor:
-        return F.relu(self.sd1(body_features(skeletons).flatten(2).transpose(1, 2)))
+        return F.relu(self.sd1(body_features(skeletons).flatten(1, 2)))
 
     def joint_attention(self, skeletons: Tensor) -> Tensor:
         """Give LSTA's (batch, T, joints) mask, as for a stream that starts here."""

@@ -17,6 +17,7 @@ from mmhri.runtime.triggers import TriggerSettings
 from mmhri.runtime.windows import Windowing
 
 WINDOWS_AT_ONCE = 256
+BACKLOG = 3  # one pass serves a frame from a camera as slow as 7.5 frames a second
 
 
 @MODELS.register_module()
@@ -42,7 +43,8 @@ class DenseRecognizer(BaseRecognizer):
         super().__init__(backbone, cls_head, data_preprocessor=preprocessor)
         self.gsa_head = build_optional(gsa_head)
         self.context: int = getattr(self.backbone, "context", 0)
-        self.windowing = Windowing(**(windowing or dict(length=self.context + 1)))
+        causal = dict(length=self.context + 1 + BACKLOG, backlog=BACKLOG)
+        self.windowing = Windowing(**(windowing or causal))
         self.rearm, self.cooldown = trigger["rearm"], trigger["cooldown"]
         self.register_buffer("threshold", torch.tensor(trigger["threshold"]))
         self.register_buffer("caps", torch.full((self.cls_head.num_classes,), 16))
@@ -114,7 +116,7 @@ def score_by_windows(
 ) -> Tensor:
     windows = torch.from_numpy(windowing.cover(stream.cpu().numpy())).to(stream.device)
     scores = torch.cat([graph(batch) for batch in windows.split(WINDOWS_AT_ONCE)])
-    return scores.flatten(0, 1)[windowing.lookahead :][: len(stream)]
+    return scores[:, windowing.backlog :].flatten(0, 1)[windowing.lookahead :][: len(stream)]
 
 
 def record_scores(

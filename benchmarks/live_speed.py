@@ -25,7 +25,7 @@ Step = Callable[[np.ndarray, float], object]
 def ours(args: argparse.Namespace) -> Callable:
     from mmhri.runtime import Frame, Pipeline
 
-    pipeline = Pipeline(pose=args.pose_model, backend=args.backend)
+    pipeline = Pipeline(pose=args.pose_model, backend=args.backend, threads=args.threads)
 
     @contextmanager
     def fresh() -> Iterator[Step]:
@@ -50,7 +50,8 @@ def peer(args: argparse.Namespace) -> Callable:
 def serve(fresh: Callable) -> None:
     """Answer each path on standard input with its frames' times and the peak memory so far."""
     for line in sys.stdin:
-        video, milliseconds = cv2.VideoCapture(line.rstrip("\n")), []
+        one_thread = [cv2.CAP_PROP_N_THREADS, 1]  # or decoding would run on during the timed part
+        video, milliseconds = cv2.VideoCapture(line.rstrip("\n"), cv2.CAP_ANY, one_thread), []
         with fresh() as step:
             while (color := video.read()[1]) is not None:
                 seconds, start = video.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.perf_counter()
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--mediapipe-python", help="the interpreter that has MediaPipe")
     parser.add_argument("--pose-model", default="default")
     parser.add_argument("--backend", default="auto")
+    parser.add_argument("--threads", type=int, help="for our pose networks")
     parser.add_argument("--serve", choices=["mmhri", "MediaPipe"], help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:

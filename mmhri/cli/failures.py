@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import sys
@@ -30,6 +31,8 @@ def guarded(command: Callable[[], int | None]) -> int:
             )
         )
         return 1
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for labels in an ASCII locale
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return command() or 0

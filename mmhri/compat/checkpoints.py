@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from mmhri.runtime.bundle import SUFFIX, Bundle
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import existing
+from mmhri.runtime.files import blamed_on, existing
 
 
 def _statistic(owner: Any, name: str) -> Any:
@@ -61,11 +61,14 @@ def read_checkpoint(path: str, map_location: Any = "cpu") -> dict:
         if suffix == ".safetensors":
             return dict(state_dict=load_file(path))
         with torch.serialization.safe_globals(_allowed()):
-            return torch.load(path, map_location, weights_only=True)
+            checkpoint = torch.load(path, map_location, weights_only=True)
     except pickle.UnpicklingError as error:
         raise InputError(f"{path}: not a checkpoint of plain weights; it was not loaded") from error
     except (RuntimeError, EOFError, IndexError, KeyError, SafetensorError) as error:
         raise InputError(f"{path}: not a checkpoint, or a damaged one") from error
+    with blamed_on(path, "a checkpoint"):
+        checkpoint.get("meta", {}).pop("config", None)  # resuming would run it as Python
+    return checkpoint
 
 
 def load_weights(model: torch.nn.Module, path: str) -> dict:

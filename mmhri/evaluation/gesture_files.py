@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -12,7 +13,7 @@ import numpy as np
 from mmhri.evaluation.triggers import Tally, calibrated_ap, confusion_table, trigger_ap
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_text
-from mmhri.runtime.spans import read_spans
+from mmhri.runtime.spans import plain_label, read_spans
 
 
 @dataclass
@@ -38,7 +39,7 @@ def _truth(path: Path) -> dict[str, _Recording]:
 
 def _spellings(name: str) -> list[tuple[str, ...]]:
     """List the ways to name a path, fullest first: with fewer folders, and without its suffix."""
-    path = PureWindowsPath(name)  # splits at either kind of slash
+    path = PureWindowsPath(unicodedata.normalize("NFC", name))  # splits at either kind of slash
     parts = [path.parts, (*path.parts[:-1], path.stem)]
     return [each[start:] for start in range(len(path.parts)) for each in parts]
 
@@ -65,9 +66,13 @@ def _add_predictions(path: PathLike, recordings: dict[str, _Recording]) -> None:
             recording = recordings[sources[source]]
             recording.seconds = max(recording.seconds, time)
             if record.get("type", "gesture" if "label" in record else None) == "gesture":
-                recording.events.append((time, str(record["label"]), float(record.get("score", 1))))
+                recording.events.append(
+                    (time, plain_label(str(record["label"])), float(record.get("score", 1)))
+                )
             elif "scores" in record:
-                recording.frames.append((time, dict(record["scores"])))
+                recording.frames.append(
+                    (time, {plain_label(k): v for k, v in record["scores"].items()})
+                )
 
 
 def _frame_ap(recordings: list[_Recording], labels: list[str]) -> float:

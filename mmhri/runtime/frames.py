@@ -8,6 +8,8 @@ import numpy as np
 
 from mmhri.runtime.errors import InputError
 
+MAX_SIDE = 16_384
+
 
 @dataclass(frozen=True)
 class Intrinsics:
@@ -54,6 +56,8 @@ class Frame:
             raise InputError(
                 f"expected colour as (height, width, 3) uint8, got {color.shape} {color.dtype}"
             )
+        if max(color.shape) > MAX_SIDE:
+            raise InputError(f"a side has {max(color.shape)} pixels, and the limit is {MAX_SIDE}")
         if not np.isfinite(self.time):
             raise InputError(f"expected a frame's time in seconds, got {self.time}")
         if depth is None:

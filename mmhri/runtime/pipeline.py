@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mmhri.runtime.bundle import Bundle
-from mmhri.runtime.engines import check_backend
+from mmhri.runtime.engines import available_cores, check_backend
 from mmhri.runtime.files import PathLike, blamed_on
 from mmhri.runtime.frames import Frame, SkeletonFrame
 from mmhri.runtime.gestures import GestureRecognizer, cleaned, has_torso
@@ -47,7 +47,7 @@ class Pipeline:
         pose: The same, for the pose model.
         backend: ``auto``, ``onnxruntime`` or ``openvino``.
         mirrored: The frames are mirror images. Left and right are then still the person's own.
-        threads: CPU threads for the pose networks.
+        threads: CPU threads for the pose networks; by default two, if there are two cores.
     """
 
     def __init__(
@@ -56,9 +56,10 @@ class Pipeline:
         pose: PathLike = "default",
         backend: str = "auto",
         mirrored: bool = False,
-        threads: int = 1,
+        threads: int | None = None,
     ) -> None:
         check_backend(backend)
+        threads = threads or min(available_cores(), 2)
         with blamed_on(gestures, "a gestures bundle"):
             bundle = Bundle.load(gestures, "gestures")
             self.recognizer = GestureRecognizer.from_bundle(bundle, backend)

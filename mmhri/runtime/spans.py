@@ -5,12 +5,18 @@ from __future__ import annotations
 import csv
 import io
 import math
+import unicodedata
 from collections import defaultdict
 
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, read_text
 
 COLUMNS = ("recording", "start", "end", "label")
+
+
+def plain_label(label: str) -> str:
+    """Spell a label so that its letter case and Unicode form do not matter."""
+    return unicodedata.normalize("NFKC", label).strip().casefold()
 
 
 def _seconds(text: str) -> float:
@@ -50,9 +56,9 @@ def read_spans(path: PathLike) -> dict[str, list[tuple[float, float, str]]]:
             recording, start, end, label = (row.get(column, "") for column in COLUMNS)
             if not recording or (not label and (start or end)):
                 raise InputError("expected a recording and a label")
-            listed = spans[recording]
+            listed = spans[unicodedata.normalize("NFC", recording)]
             if label:
-                listed.append((_seconds(start), _seconds(end), label))
+                listed.append((_seconds(start), _seconds(end), plain_label(label)))
                 if listed[-1][0] > listed[-1][1]:
                     raise InputError(f"the span ends at {end}, before its start at {start}")
     except (InputError, csv.Error) as error:

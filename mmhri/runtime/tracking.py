@@ -10,7 +10,7 @@ from mmhri.runtime import joints
 from mmhri.runtime.crops import Square, upper_body_box
 from mmhri.runtime.frames import Frame
 from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import PoseStages, presence
+from mmhri.runtime.papnet import PRESENT, PoseStages, presence
 from mmhri.runtime.smoothing import OneEuroFilter
 
 STILL_PRESENT = 0.3  # lower than what it takes to be found, so that the answer does not flicker
@@ -88,7 +88,7 @@ class Tracker:
                     return None
                 track = self._start(keypoints, frame)
         elif abs(frame.time - self.looked_at) >= LOOK_AROUND:
-            rival = self._rival(track, frame)
+            rival = self._rival(track, frame, doubtful=presence(keypoints) < PRESENT)
             self.rival_wins = 0 if rival is None else self.rival_wins + 1
             if rival is not None and self.rival_wins >= LOOKS_TO_WIN:
                 track, keypoints = self._start(rival, frame), rival
@@ -104,8 +104,11 @@ class Tracker:
         self.looked_at = frame.time
         return self.stages.find(frame.color, frame.depth)
 
-    def _rival(self, track: _Track, frame: Frame) -> np.ndarray | None:
-        """Give the keypoints of somebody else who is clearly more prominent, if there is one."""
+    def _rival(self, track: _Track, frame: Frame, doubtful: bool) -> np.ndarray | None:
+        """Give the keypoints of somebody else who is clearly more prominent, if there is one.
+
+        If the track is ``doubtful`` it may be a coat on a chair, and anybody else will do.
+        """
         self.looked_at = frame.time
         box = self.stages.attend(frame.color, frame.depth)
         if box is None:
@@ -116,6 +119,8 @@ class Tracker:
         keypoints = self.stages.joints_near(frame.color, box, careful=False)
         if keypoints is None or track.owns(keypoints, 0.5):
             return None
+        if doubtful:
+            return keypoints
         xy = keypoints[:, :2]
         distance = None if frame.depth is None else torso_depth(xy, frame.depth)
         if distance and track.distance:

@@ -18,7 +18,7 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_the_demo_reports_each_gesture_in_its_span_and_imports_no_torch(tmp_path):
+def test_the_demo_reports_each_gesture_in_its_span_and_imports_no_torch(root, tmp_path):
     program = (
         "import sys; from mmhri.cli import main; status = main(['demo']);"
         "sys.exit(status or any(m.startswith(('torch', 'mmengine')) for m in sys.modules))"
@@ -31,6 +31,10 @@ def test_the_demo_reports_each_gesture_in_its_span_and_imports_no_torch(tmp_path
     assert [frame.time for frame in open_source(tmp_path / "mmhri-demo/demo.mp4")][-1] > spans[
         -1
     ].end
+
+    snippet = (root / "docs/running.md").read_text().split("```python")[1].split("```")[0]
+    printed = subprocess.check_output([sys.executable, "-c", snippet], cwd=tmp_path, text=True)
+    assert printed.startswith("raise_right from person 1, 2.")
 
 
 def test_the_pipeline_finds_the_rendered_joints(scene):
@@ -109,6 +113,8 @@ def test_bad_arguments(refused, folder):
     refused(["run", picture, "--events", picture], picture, "overwrite")
     refused(["run", picture, "--backend", "abacus"], "abacus")
     refused(["run", picture, "--gestures", picture], picture, "not an mmhri bundle")
+    cv2.imwrite(str(folder / "long.png"), np.zeros((2, 40_000), np.uint8))
+    refused(["run", folder / "long.png"], "long.png", "limit")
     refused(["run", folder / "color"], "color/ and depth/")
 
 

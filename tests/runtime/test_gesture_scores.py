@@ -41,7 +41,7 @@ def test_calibrated_ap_by_hand():
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".5", ",5"),
-        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "\t").replace("wave", "Wave"),
         "Spans of Tuesday\n\n" + CLEAN.replace("recording,start", "Recording, START") + ",,,\n\n",
     ],
 )

@@ -110,8 +110,12 @@ def test_mmengine_runs_a_checkpoints_code_and_we_do_not(tmp_path):
 
 
 def test_plain_checkpoints_load_and_damaged_ones_are_named(tmp_path):
-    torch.save(dict(weights=torch.ones(3), numbers=np.arange(3)), tmp_path / "a.pth")
-    assert read_checkpoint(str(tmp_path / "a.pth"))["numbers"].tolist() == [0, 1, 2]
+    torch.save(
+        dict(weights=torch.ones(3), numbers=np.arange(3), meta=dict(config="code")),
+        tmp_path / "a.pth",
+    )
+    checkpoint = read_checkpoint(str(tmp_path / "a.pth"))
+    assert (checkpoint["numbers"].tolist(), checkpoint["meta"]) == ([0, 1, 2], {})
     (tmp_path / "a.pth").write_bytes((tmp_path / "a.pth").read_bytes()[:300])
     with pytest.raises(InputError, match="damaged"):
         read_checkpoint(str(tmp_path / "a.pth"))

@@ -34,8 +34,8 @@ def test_peaks_are_decoded_between_cells(rng):
 
 def test_simcc_and_regression_outputs_are_decoded():
     bins = torch.eye(384)[None, [100]], torch.eye(384)[None, [40]]
-    assert decode_keypoints(bins, 192).tolist() == [[[50, 20, 1]]]
-    assert decode_keypoints(torch.tensor([[[0.25, 0.5]]]), 192).tolist() == [[[48, 96, 1]]]
+    assert decode_keypoints(bins, 192, 192).tolist() == [[[50, 20, 1]]]
+    assert decode_keypoints(torch.tensor([[[0.25, 0.5]]]), 192, 256).tolist() == [[[48, 128, 1]]]
 
 
 def test_an_mmpose_model_stands_in_for_the_pose_stage(build):
@@ -46,9 +46,9 @@ def test_an_mmpose_model_stands_in_for_the_pose_stage(build):
         backbone=dict(type="ResNet", depth=18),
         head=dict(type="HeatmapHead", in_channels=512, out_channels=17),
     )
-    options = {"model.pose": pose, "model.keypoint_names": COCO_NAMES, "model.pose_size": 128}
+    options = {"model.pose": pose, "model.keypoint_names": COCO_NAMES, "model.pose_height": 256}
     stages = build("papnet/papnet_mobile_1xb64-12e", **options).eval().stages()
-    keypoints = stages.pose(np.zeros((1, 128, 128, 3), np.uint8))[0]
+    keypoints = stages.pose(np.zeros((1, 192, 192, 3), np.uint8))[0]
     assert keypoints[joints.NECK] == pytest.approx(keypoints[joints.SHOULDERS].mean(0))
 
 

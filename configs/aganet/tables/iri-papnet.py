@@ -4,7 +4,7 @@ _base_ = "../aganet_causal_1xb32-30e_msrc12.py"
 model = dict(cls_head=dict(num_classes=13))
 
 clips = dict(type="SkeletonClipDataset", negatives=["static", "random"], _delete_=True)
-train = dict(clips, data_root=_base_.data_root + "/iri_skeletons/train")
+train = dict(clips, data_root=_base_.data_root + "/iri_skeletons/train", hold_out_every=7)
 pipeline = [
     dict(_base_.window, length=96, speed=1.3),
     dict(type="RandomBody"),

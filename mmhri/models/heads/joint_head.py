@@ -17,22 +17,22 @@ PEAK_RADIUS = 3.5  # cells
 
 
 def heatmap_peaks(heatmaps: Tensor) -> Tensor:
-    """Give (batch, joints, 3) from (batch, joints, size, size): x and y in cells, and the height.
+    """Give (batch, joints, 3) from (batch, joints, rows, columns): x and y in cells, and the height.
 
     The position is the centroid of what stands above a third of the peak, near the peak.
     """
-    cells = torch.arange(heatmaps.shape[-1], device=heatmaps.device).to(heatmaps.dtype)
+    xs, ys = (torch.arange(int(heatmaps.shape[i]), device=heatmaps.device).float() for i in (3, 2))
     columns, rows = heatmaps.amax(2), heatmaps.amax(3)
     height = rows.amax(-1, keepdim=True)
     near_x, near_y = (
         ((cells - profile.argmax(-1, keepdim=True).to(cells.dtype)).abs() < PEAK_RADIUS).float()
-        for profile in (columns, rows)
+        for cells, profile in ((xs, columns), (ys, rows))
     )
     above = F.relu(heatmaps / height.abs().clamp(min=1e-6)[..., None] - 1 / 3) + 1e-6
     mass_x = (near_y[:, :, None] @ above)[:, :, 0] * near_x
     mass_y = (above @ near_x[..., None])[..., 0] * near_y
-    mass = torch.stack([mass_x, mass_y], 2)  # (batch, joints, axis, cell)
-    return torch.cat([(mass * cells).sum(-1) / mass.sum(-1), height], -1)
+    x, y = ((mass * cells).sum(-1) / mass.sum(-1) for mass, cells in ((mass_x, xs), (mass_y, ys)))
+    return torch.stack([x, y, height[..., 0]], -1)
 
 
 @MODELS.register_module()

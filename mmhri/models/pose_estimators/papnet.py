@@ -6,6 +6,7 @@ from typing import Any, Callable, Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from mmengine.model import BaseModel
 from mmengine.structures import InstanceData
 from mmpose.structures import PoseDataSample
@@ -23,21 +24,23 @@ STAGES = ("pre_attention", "pose")
 MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)
 
 
-def decode_keypoints(output: Any, size: int) -> Tensor:
+def decode_keypoints(output: Any, width: int, height: int) -> Tensor:
     """Turn any mmpose head's output into (batch, joints, 3): crop pixels and a score."""
     if isinstance(output, (tuple, list)) and output[-1].dim() == 3:  # SimCC: bins along x and y
         (x_score, x), (y_score, y) = (bins.max(-1) for bins in output)
-        step = size / output[0].shape[-1]
+        step = width / output[0].shape[-1]
         return torch.stack([x * step, y * step, torch.min(x_score, y_score).clamp(0, 1)], -1)
     output = output[-1] if isinstance(output, (tuple, list)) else output
     if output.dim() == 4:  # heatmaps
         peaks = heatmap_peaks(output)
         return torch.cat(
-            [peaks[..., :2] * (size / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1
+            [peaks[..., :2] * (width / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1
         )
     if output.shape[-1] == 3:  # JointHead
         return output
-    return torch.cat([output[..., :2] * size, torch.ones_like(output[..., :1])], -1)  # regression
+    return torch.cat(
+        [output[..., :2] * output.new_tensor([width, height]), torch.ones_like(output[..., :1])], -1
+    )  # regression
 
 
 @MODELS.register_module()
@@ -46,8 +49,9 @@ class PAPNet(BaseModel):
 
     Args:
         pre_attention: Its head gives the attention map.
-        pose: Any top-down model with a square input.
+        pose: Any top-down model that is ``pose_size`` wide.
         stage: The one that is trained. While it is ``pose``, validation is given the true box.
+        pose_height: For a pose model that is taller than wide; the crop is padded below.
         keypoint_names: The pose model's joints, if they are not our ten.
     """
 
@@ -58,12 +62,14 @@ class PAPNet(BaseModel):
         stage: str = "pre_attention",
         attention_size: int = 224,
         pose_size: int = 192,
+        pose_height: int | None = None,
         keypoint_names: Sequence[str] | None = None,
     ) -> None:
         super().__init__()
         if stage not in STAGES:
             raise InputError(f"expected stage to be one of {', '.join(STAGES)}, got {stage!r}")
         self.stage, self.attention_size, self.pose_size = stage, attention_size, pose_size
+        self.pose_height = pose_height or pose_size
         self.pre_attention, self.pose = MODELS.build(pre_attention), MODELS.build(pose)
         getattr(self, STAGES[1 - STAGES.index(stage)]).requires_grad_(False)
         mapping = keypoint_names and torch.from_numpy(joints.joint_mapping(keypoint_names))
@@ -75,6 +81,8 @@ class PAPNet(BaseModel):
     def _normalised(self, pixels: Tensor) -> Tensor:
         """Take (batch, 3 or 4, height, width) uint8 whose colour is BGR."""
         channels = int(pixels.shape[1])
+        if channels == 3 and self.pose_height > self.pose_size:
+            pixels = F.pad(pixels.float(), (0, 0, 0, self.pose_height - self.pose_size))
         images = pixels.float()[:, [2, 1, 0, 3][:channels]]
         images = (images - self.mean[:channels]) / self.std[:channels]
         return images.contiguous(memory_format=torch.channels_last)
@@ -86,7 +94,7 @@ class PAPNet(BaseModel):
     def pose_graph(self, pixels: Tensor) -> Tensor:
         """The runtime's ``PoseStages.pose``."""
         output = self.pose._forward(self._normalised(pixels.permute(0, 3, 1, 2)))
-        keypoints = decode_keypoints(output, self.pose_size)
+        keypoints = decode_keypoints(output, self.pose_size, self.pose_height)
         return keypoints if self.mapping is None else self.mapping @ keypoints
 
     def stages(self) -> PoseStages:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable, Generator, Union
 
-from mmhri.runtime.files import IMAGE_SUFFIXES, PathLike, existing, read_image
+from mmhri.runtime.files import IMAGE_SUFFIXES, PathLike, blamed_on, existing, read_image
 from mmhri.runtime.frames import Frame, SkeletonFrame
 from mmhri.runtime.sources.background import newest, prefetched
 from mmhri.runtime.sources.bag import BAG_SUFFIXES, bag_frames
@@ -37,7 +37,8 @@ class Source:
 
 
 def _image_frames(path: PathLike) -> Frames:
-    yield Frame(read_image(path))
+    with blamed_on(path, "an image"):
+        yield Frame(read_image(path))
 
 
 def without_password(url: str) -> str:

@@ -1,0 +1,31 @@
+"""Make one picture of the moments at which a video's events fired, as at the top of the README."""
+
+import argparse
+import json
+
+import cv2
+import numpy as np
+
+from mmhri.runtime import open_source
+from mmhri.runtime.drawing import MIDDLE, draw_label
+from mmhri.runtime.files import read_text, write_image
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("video", help="from `mmhri run --video` or `mmhri demo`")
+    parser.add_argument("events")
+    parser.add_argument("out")
+    parser.add_argument("--caption", default="rendered scene")
+    args = parser.parse_args()
+    wanted = [json.loads(line)["frame"] for line in read_text(args.events).splitlines()][:4]
+    tiles = [frame.color for i, frame in enumerate(open_source(args.video)) if i in wanted]
+    for tile in tiles:
+        draw_label(tile, args.caption, tile.shape[1::-1], MIDDLE, 1.3)
+    write_image(
+        args.out, cv2.resize(np.hstack(tiles), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
+    )
+
+
+if __name__ == "__main__":
+    main()

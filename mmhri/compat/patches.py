@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -18,7 +20,20 @@ def _skip_multimodal(dependency: Any) -> None:
         dependency.WITH_MULTIMODAL = False
 
 
+def _keep_imports(rewriter: Any) -> None:
+    """mmdeploy imports by ``exec`` within functions, which binds nothing from Python 3.13 on."""
+
+    def execute(statement: str) -> None:
+        importing = statement.startswith("import ")
+        exec(statement, vars(rewriter), None if importing else sys._getframe(1).f_locals)
+
+    if sys.version_info >= (3, 13):
+        rewriter.exec = execute
+
+
 PATCHES = {
+    "mmdeploy.core.rewriters.function_rewriter": _keep_imports,
+    "mmdeploy.core.rewriters.rewriter_utils": _keep_imports,
     "mmengine.config.utils": _list_mmhri,
     "mmaction.utils.dependency": _skip_multimodal,
 }

@@ -38,6 +38,12 @@ def python(program, **options):
         ("mmaction.utils", "import mmaction.models", "transformers"),
         ("xtcocotools", "import xtcocotools.coco", ""),
         ("mmengine.config", BASE, "does not support"),
+        pytest.param(
+            "mmdeploy.core",
+            "from mmdeploy.core.rewriters import rewriter_utils as r; r.eval_with_import('os.sep')",
+            "NameError",
+            marks=pytest.mark.skipif(sys.version_info < (3, 13), reason="breaks from Python 3.13"),
+        ),
         ("mmdeploy.codebase", "import mmdeploy.codebase.mmhri.deploy", "mmdeploy.codebase.mmhri"),
     ],
 )

@@ -17,7 +17,7 @@ PEAK_RADIUS = 3.5  # cells
 
 
 def heatmap_peaks(heatmaps: Tensor) -> Tensor:
-    """Give (batch, joints, 3) from (batch, joints, rows, columns): x and y in cells, and the height.
+    """Turn (batch, joints, rows, columns) into (batch, joints, 3): x and y in cells, and height.
 
     The position is the centroid of what stands above a third of the peak, near the peak.
     """

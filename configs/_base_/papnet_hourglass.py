@@ -5,6 +5,7 @@ model = dict(
     type="PAPNet",
     attention_size=224,
     pose_size=192,
+    min_confidence=0.05,  # peaks that are learnt by squared error run low
     pre_attention=dict(
         type="mmpose.TopdownPoseEstimator",
         backbone=dict(type="mmhri.CompactHourglass", in_channels=4, widths=(16, 32, 40, 48)),

@@ -46,13 +46,13 @@ class InteractorPose(PictureTask):
         return model.attention_graph(inputs[0]), model.pose_graph(inputs[1])
 
     def settings(self) -> dict:
-        model = self.traceable.model
-        return dict(attention_size=model.attention_size, pose_size=model.pose_size)
+        names = ("attention_size", "pose_size", "min_confidence")
+        return {name: getattr(self.traceable.model, name) for name in names}
 
     def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
         color, stages = sample["img"], self.traceable.model.stages()
-        whole, box = Square.around_image(color), stages.attend(color, None)
-        square = whole if box is None else Square.around_box(box)
+        whole, proposal = Square.around_image(color), stages.attend(color, None)
+        square = whole if proposal is None else Square.around_box(proposal.box)
         scene = warp_rgbd(color, None, whole.matrix(stages.attention_size), stages.attention_size)
         return scene[None], warp(color, square.matrix(stages.pose_size), stages.pose_size)[None]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable
+from typing import Callable, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,23 +15,25 @@ from mmhri.runtime.joints import HEAD, MIRROR, NECK, SEEN, SHOULDERS, body_size
 
 Network = Callable[[np.ndarray], np.ndarray]
 
-FAINTEST_PEAK = 0.2
-PRESENT = 0.5
 HOPELESS, SURE = 0.15, 0.8  # a first answer below or above these needs no second look
 SECOND_LOOKS = (1.3, 1.2, 1.5, 1.1, 1.3)  # each further crop's widening
 AGREED = 0.15  # body sizes
 
 
-def largest_component(attention: np.ndarray) -> np.ndarray | None:
-    """Give the box of a map's largest bright region, as cell edges, or None if the map is dark.
+class Proposal(NamedTuple):
+    """A rough box around the interactor's upper body, and the attention map's peak."""
+
+    box: np.ndarray
+    peak: float = 1.0
+
+
+def largest_component(attention: np.ndarray) -> np.ndarray:
+    """Give the box of a map's largest bright region, as cell edges.
 
     The map is cut at half its peak. That is the paper's 0.5 when the stage is sure, and it still
     proposes somebody when the stage hesitates between two people.
     """
-    peak = min(float(attention.max()), 1.0)
-    if not peak >= FAINTEST_PEAK:
-        return None
-    bright = (attention > peak / 2).astype(np.uint8)
+    bright = (attention >= attention.max() / 2).astype(np.uint8)
     stats = cv2.connectedComponentsWithStats(bright, connectivity=4)[2][1:]
     x, y, width, height, _ = stats[stats[:, cv2.CC_STAT_AREA].argmax()]
     return np.array([x, y, x + width, y + height], np.float64)
@@ -58,12 +60,15 @@ class PoseStages:
     Attributes:
         pre_attention: (1, S, S, 4) uint8 from ``warp_rgbd`` to a (1, S/4, S/4) map in 0 to 1.
         pose: A (1, S, S, 3) uint8 BGR crop to (1, 10, 3): x and y in its pixels, and a score.
+        min_confidence: Somebody is found when the map's peak times their presence reaches this.
+            Each stage alone is fooled by animals and clutter more often than both together.
     """
 
     pre_attention: Network
     pose: Network
     attention_size: int
     pose_size: int
+    min_confidence: float
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, backend: str = "auto", threads: int = 1) -> PoseStages:
@@ -72,6 +77,7 @@ class PoseStages:
             load_network(bundle.graphs["pose"], backend, threads),
             bundle.settings["attention_size"],
             bundle.settings["pose_size"],
+            bundle.settings["min_confidence"],
         )
 
     def attention_map(self, color: np.ndarray, depth: np.ndarray | None) -> np.ndarray:
@@ -79,14 +85,13 @@ class PoseStages:
         matrix = Square.around_image(color).matrix(self.attention_size)
         return self.pre_attention(warp_rgbd(color, depth, matrix, self.attention_size)[None])[0]
 
-    def attend(self, color: np.ndarray, depth: np.ndarray | None) -> np.ndarray | None:
-        """Give the box around the interactor's upper body, or None."""
+    def attend(self, color: np.ndarray, depth: np.ndarray | None) -> Proposal | None:
         attention = self.attention_map(color, depth)
-        cells = largest_component(attention)
-        if cells is None:
+        peak = float(attention.max())
+        if not peak >= self.min_confidence:
             return None
-        corners = cells.reshape(2, 2) - 0.5
-        return Square.around_image(color).to_image(corners, len(attention)).ravel()
+        corners = largest_component(attention).reshape(2, 2) - 0.5
+        return Proposal(Square.around_image(color).to_image(corners, len(attention)).ravel(), peak)
 
     def joints_in(self, color: np.ndarray, square: Square, mirrored: bool = False) -> np.ndarray:
         """Give (10, 3) keypoints, x, y and score, for the person in the middle of a square.
@@ -101,13 +106,13 @@ class PoseStages:
         return keypoints
 
     def joints_near(
-        self, color: np.ndarray, box: np.ndarray, careful: bool = True
+        self, color: np.ndarray, proposal: Proposal, careful: bool = True
     ) -> np.ndarray | None:
         """Give the keypoints of the person in a rough box, or None if nobody is in it.
 
         With ``careful``, a doubtful answer is checked on further crops, and they vote.
         """
-        keypoints = self.joints_in(color, Square.around_box(box))
+        keypoints = self.joints_in(color, Square.around_box(proposal.box))
         answers = [keypoints]
         for widening in SECOND_LOOKS if careful else ():
             xy, scores = keypoints[:, :2], keypoints[:, 2]
@@ -122,9 +127,9 @@ class PoseStages:
                 xy
             ):
                 break
-        return keypoints if presence(keypoints) >= PRESENT else None
+        return keypoints if proposal.peak * presence(keypoints) >= self.min_confidence else None
 
     def find(self, color: np.ndarray, depth: np.ndarray | None = None) -> np.ndarray | None:
         """Give the interactor's keypoints from a whole picture, or None."""
-        box = self.attend(color, depth)
-        return None if box is None else self.joints_near(color, box)
+        proposal = self.attend(color, depth)
+        return None if proposal is None else self.joints_near(color, proposal)

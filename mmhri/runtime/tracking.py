@@ -10,10 +10,10 @@ from mmhri.runtime import joints
 from mmhri.runtime.crops import Square, upper_body_box
 from mmhri.runtime.frames import Frame
 from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import PRESENT, PoseStages, presence
+from mmhri.runtime.papnet import PoseStages, presence
 from mmhri.runtime.smoothing import OneEuroFilter
 
-STILL_PRESENT = 0.3  # lower than what it takes to be found, so that the answer does not flicker
+STILL_PRESENT = 2 / 3  # of the confidence that it takes to be found, so that nothing flickers
 PATIENCE = 1.0  # seconds for which somebody who is lost keeps their id
 LOOK_AROUND = 0.4  # seconds between looks for somebody who has stepped up
 LOOKS_TO_WIN = 2
@@ -88,7 +88,7 @@ class Tracker:
                     return None
                 track = self._start(keypoints, frame)
         elif abs(frame.time - self.looked_at) >= LOOK_AROUND:
-            rival = self._rival(track, frame, doubtful=presence(keypoints) < PRESENT)
+            rival = self._rival(track, frame, presence(keypoints) < self.stages.min_confidence)
             self.rival_wins = 0 if rival is None else self.rival_wins + 1
             if rival is not None and self.rival_wins >= LOOKS_TO_WIN:
                 track, keypoints = self._start(rival, frame), rival
@@ -97,8 +97,8 @@ class Tracker:
 
     def _follow(self, track: _Track, frame: Frame) -> np.ndarray | None:
         keypoints = self.stages.joints_in(frame.color, track.square)
-        followed = presence(keypoints) >= STILL_PRESENT and track.owns(keypoints, 1.0)
-        return keypoints if followed else None
+        present = presence(keypoints) >= STILL_PRESENT * self.stages.min_confidence
+        return keypoints if present and track.owns(keypoints, 1.0) else None
 
     def _look(self, frame: Frame) -> np.ndarray | None:
         self.looked_at = frame.time
@@ -110,13 +110,14 @@ class Tracker:
         If the track is ``doubtful`` it may be a coat on a chair, and anybody else will do.
         """
         self.looked_at = frame.time
-        box = self.stages.attend(frame.color, frame.depth)
-        if box is None:
+        proposal = self.stages.attend(frame.color, frame.depth)
+        if proposal is None:
             return None
+        box = proposal.box
         centre, (x, y, side) = (box[:2] + box[2:]) / 2, track.square
         if np.hypot(*(centre - (x, y))) < side / 5 and (box[2:] - box[:2]).max() < 0.8 * side:
             return None
-        keypoints = self.stages.joints_near(frame.color, box, careful=False)
+        keypoints = self.stages.joints_near(frame.color, proposal, careful=False)
         if keypoints is None or track.owns(keypoints, 0.5):
             return None
         if doubtful:

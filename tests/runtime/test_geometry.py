@@ -33,7 +33,6 @@ def test_unmeasured_depth_is_coded_as_no_depth():
 
 def test_the_largest_component_beats_the_brightest():
     attention = np.zeros((56, 56), np.float32)
-    assert largest_component(attention) is None
     attention[2:6, 2:6], attention[20:40, 30:45] = 1.0, 0.6
     assert largest_component(attention).tolist() == [30, 20, 45, 40]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Intrinsics
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.papnet import PoseStages, Proposal
 from mmhri.runtime.tracking import Tracker
 
 BODY = np.array([[0, -0.4], [0, 0], [0.35, 0], [-0.35, 0], [0.4, 0.5], [-0.4, 0.5],
@@ -15,12 +15,13 @@ class Oracle(PoseStages):
     """``people`` are (x, size); it attends to the largest, and poses whoever is in the crop."""
 
     def __init__(self):
-        self.people, self.looks = [], 0
+        self.people, self.looks, self.min_confidence = [], 0, 0.45
 
     def attend(self, color, depth):
         self.looks += 1
         x, size = max(self.people, key=lambda person: person[1], default=(0, 0))
-        return np.array([x - size / 2, 200 - size / 2, x + size / 2, 200 + size]) if size else None
+        box = np.array([x - size / 2, 200 - size / 2, x + size / 2, 200 + size])
+        return Proposal(box) if size else None
 
     def joints_in(self, color, square, mirrored=False):
         x, size = min(self.people, key=lambda person: abs(person[0] - square.x), default=(-999, 1))

@@ -18,7 +18,8 @@ TABLES = {
     "III: augmentations": ["aug-none", "aug-gt", "aug-rot-gt", "aug-dist-gt", FULL],
     "IV: attention": ["base", "lsta", "gsa", FULL, "imsp"],
 }
-COLUMNS = ("cAP", "AP", "P", "R", "F1", "delay")
+# The paper's four columns, which do not charge the look-ahead; then two that do.
+COLUMNS = ("paper/cAP", "paper/AP", "paper/P", "paper/R", "trigger/F1", "trigger/delay")
 
 
 def row(name: str, args: argparse.Namespace) -> dict:
@@ -31,6 +32,8 @@ def row(name: str, args: argparse.Namespace) -> dict:
         cfg.default_hooks.checkpoint.update(by_epoch=False, interval=args.steps)
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
         cfg.work_dir, cfg.log_level, cfg.log_processor.by_epoch = str(folder), "ERROR", False
+        uncharged = dict(cfg.test_evaluator, charge_lookahead=False, prefix="paper")
+        cfg.test_evaluator = [cfg.test_evaluator, uncharged]
         scores = train(cfg).test()
         with atomic(result) as scratch:
             scratch.write_text(json.dumps(scores))
@@ -48,7 +51,7 @@ def main() -> None:
         print(f"\nTable {title}\n\n| | {' | '.join(COLUMNS)} |\n|{'---|' * (len(COLUMNS) + 1)}")
         for name in names:
             scores = row(name, args)
-            cells = " | ".join(f"{scores[f'trigger/{column}']:.2f}" for column in COLUMNS)
+            cells = " | ".join(f"{scores[column]:.2f}" for column in COLUMNS)
             print(f"| {'AGANet' if name == FULL else name} | {cells} |", flush=True)
 
 

@@ -17,7 +17,7 @@ from mmhri.registry import MODELS
 from mmhri.runtime import joints
 from mmhri.runtime.crops import upper_body_box
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.papnet import PoseStages, Proposal
 
 STAGES = ("pre_attention", "pose")
 # ImageNet's statistics for R, G and B; then inverse depth, for which "no measurement" stays 0.
@@ -51,6 +51,7 @@ class PAPNet(BaseModel):
         pre_attention: Its head gives the attention map.
         pose: Any top-down model that is ``pose_size`` wide.
         stage: The one that is trained. While it is ``pose``, validation is given the true box.
+        min_confidence: As in ``PoseStages``. Lower it for a model whose scores run low.
         pose_height: For a pose model that is taller than wide; the crop is padded below.
         keypoint_names: The pose model's joints, if they are not our ten.
     """
@@ -62,6 +63,7 @@ class PAPNet(BaseModel):
         stage: str = "pre_attention",
         attention_size: int = 224,
         pose_size: int = 192,
+        min_confidence: float = 0.45,
         pose_height: int | None = None,
         keypoint_names: Sequence[str] | None = None,
     ) -> None:
@@ -69,7 +71,7 @@ class PAPNet(BaseModel):
         if stage not in STAGES:
             raise InputError(f"expected stage to be one of {', '.join(STAGES)}, got {stage!r}")
         self.stage, self.attention_size, self.pose_size = stage, attention_size, pose_size
-        self.pose_height = pose_height or pose_size
+        self.min_confidence, self.pose_height = min_confidence, pose_height or pose_size
         self.pre_attention, self.pose = MODELS.build(pre_attention), MODELS.build(pose)
         getattr(self, STAGES[1 - STAGES.index(stage)]).requires_grad_(False)
         mapping = keypoint_names and torch.from_numpy(joints.joint_mapping(keypoint_names))
@@ -106,7 +108,7 @@ class PAPNet(BaseModel):
             return run
 
         networks = on_arrays(self.attention_graph), on_arrays(self.pose_graph)
-        return PoseStages(*networks, self.attention_size, self.pose_size)
+        return PoseStages(*networks, self.attention_size, self.pose_size, self.min_confidence)
 
     def forward(
         self,
@@ -139,7 +141,7 @@ def predict_poses(
         if given_box:
             truth = sample.gt_instances
             box = upper_body_box(truth.keypoints[0][truth.keypoints_visible[0] > 0])
-            found = stages.joints_near(color, box)
+            found = stages.joints_near(color, Proposal(box))
         else:
             found = stages.find(color, sample.get("depth"))
         sample.pred_instances = pose_instances(found)

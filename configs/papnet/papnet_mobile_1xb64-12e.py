@@ -14,6 +14,11 @@ train_pipeline = [
     dict(type="CameraDistortion"),
     dict(type="mmpose.PackPoseInputs", meta_keys=()),
 ]
+photo_pipeline = [
+    train_pipeline[0],
+    dict(type="RandomErasePeople", probability=0.25),
+    *train_pipeline[1:],
+]
 train_dataloader = dict(
     batch_size=64,
     drop_last=True,
@@ -21,7 +26,7 @@ train_dataloader = dict(
     dataset=dict(
         type="MixedDataset",
         datasets=[
-            dict(_base_.coco_train, subjects="images", pipeline=train_pipeline),
+            dict(_base_.coco_train, subjects="images", pipeline=photo_pipeline),
             dict(_base_.composed, pipeline=train_pipeline),
             dict(_base_.lsp, pipeline=train_pipeline),
             dict(_base_.iri, subjects="images", pipeline=train_pipeline),

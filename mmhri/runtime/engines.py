@@ -28,6 +28,7 @@ def _onnxruntime(graph: bytes, threads: int) -> Engine:
     options.log_severity_level = 4  # failures are raised
     # Threads that kept spinning between frames would take a core from the robot's other work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.dynamic_block_base", "4")  # evens out slow threads
     try:
         session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     except (state.Fail, state.InvalidArgument, state.InvalidGraph, state.InvalidProtobuf) as error:

@@ -90,7 +90,9 @@ class GestureRecognizer:
         for count, tick in enumerate(ticks, 1):
             window = self.window.update(tick)
             owed = self.window.seen - self.windowing.lookahead - self.scored
-            can_wait = count < len(ticks) and owed <= self.windowing.backlog
+            # A first frame is the slowest, having had to find the person, and can fire nothing.
+            more_soon = count < len(ticks) or self.window.seen == 1
+            can_wait = more_soon and owed <= self.windowing.backlog
             if window is not None and owed > 0 and not can_wait:
                 self.scored += owed
                 yield from self.network(window)[0, -owed:]

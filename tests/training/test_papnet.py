@@ -6,7 +6,11 @@ import pytest
 import torch
 
 from mmhri.apis import InteractorPoseInferencer, load_config
-from mmhri.datasets.transforms.pose_crops import RandomAttentionView, RandomPoseCrop
+from mmhri.datasets.transforms.pose_crops import (
+    RandomAttentionView,
+    RandomErasePeople,
+    RandomPoseCrop,
+)
 from mmhri.evaluation.pck import joint_hits
 from mmhri.models.heads.joint_head import heatmap_peaks
 from mmhri.models.pose_estimators.papnet import decode_keypoints
@@ -72,6 +76,13 @@ def test_the_attention_target_covers_the_interactor_and_is_dark_for_nobody(dotte
     assert view["heatmaps"].mean() < 0.25
     nobody = {key: value if key == "img" else value[:0] for key, value in dotted.items()}
     assert not RandomAttentionView()(nobody)["heatmaps"].any()
+
+
+def test_erased_people_leave_neither_pixels_nor_labels(dotted, rng):
+    erased = RandomErasePeople(1.0)(dotted)
+    assert dotted["img"].any()
+    assert not erased["img"].any()
+    assert not RandomAttentionView()(erased)["heatmaps"].any()
 
 
 def test_pck_by_hand(dotted):

@@ -106,6 +106,34 @@ class RandomPoseCrop(BaseTransform):
 
 
 @TRANSFORMS.register_module()
+class RandomErasePeople(BaseTransform):
+    """Paint over everybody, leaving their horse or their pizza as the picture's only subject.
+
+    Pictures that keep their people get a patch too, so that a patch does not mean "nobody".
+    """
+
+    def __init__(self, probability: float) -> None:
+        self.probability = probability
+
+    def transform(self, results: dict) -> dict:
+        rng, image, boxes = fresh_rng(), results["img"].copy(), results["bbox"]
+        if rng.random() < self.probability:
+            people = ("keypoints", "keypoints_visible", "bbox", "prominence")
+            results = dict(results, **{key: results[key][:0] for key in people})
+        else:
+            square = empty_square(rng, results) if rng.random() < 0.5 else None
+            reach = rng.uniform(0.2, 0.5, 2) * (square.side if square else 0)
+            boxes = [np.concatenate([square[:2] - reach, square[:2] + reach])] if square else []
+        for box in boxes:
+            x1, y1, x2, y2 = (box + (-4, -4, 4, 4)).clip(0).astype(int)
+            patch = image[y1:y2, x1:x2]
+            if patch.size:
+                corners = patch[[0, -1]][:, [0, -1]]
+                patch[:] = cv2.resize(np.ascontiguousarray(corners), patch.shape[1::-1])
+        return dict(results, img=image)
+
+
+@TRANSFORMS.register_module()
 class RandomAttentionView(BaseTransform):
     """Make the pre-attention input, and its target: the interactor's filled upper-body box.
 

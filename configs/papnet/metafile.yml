@@ -10,9 +10,9 @@ Models:
   - Name: papnet_hourglass_pose_1xb32-4e
     In Collection: PAPNet
     Config: configs/papnet/papnet_hourglass_pose_1xb32-4e.py
-  - Name: papnet_mobile_1xb64-12e
+  - Name: papnet_mobile_1xb64-32e
     In Collection: PAPNet
-    Config: configs/papnet/papnet_mobile_1xb64-12e.py
+    Config: configs/papnet/papnet_mobile_1xb64-32e.py
   - Name: papnet_mobile_pose_1xb64-48e
     In Collection: PAPNet
     Config: configs/papnet/papnet_mobile_pose_1xb64-48e.py

@@ -31,4 +31,4 @@ train_dataloader = dict(
     ),
 )
 
-train_cfg = dict(by_epoch=True, max_epochs=48, val_interval=4)
+train_cfg = dict(by_epoch=True, max_epochs=48, val_interval=12)

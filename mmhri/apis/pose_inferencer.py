@@ -23,7 +23,7 @@ from mmhri.runtime.lifting import lift, torso_depth
 from mmhri.runtime.papnet import PoseStages
 from mmhri.visualization.pose_visualizer import draw_pose_sample
 
-DEFAULT_CONFIG = MIM / "configs/papnet/papnet_mobile_1xb64-12e.py"
+DEFAULT_CONFIG = MIM / "configs/papnet/papnet_mobile_1xb64-32e.py"
 
 
 @INFERENCERS.register_module()

@@ -51,7 +51,7 @@ def test_an_mmpose_model_stands_in_for_the_pose_stage(build):
         head=dict(type="HeatmapHead", in_channels=512, out_channels=17),
     )
     options = {"model.pose": pose, "model.keypoint_names": COCO_NAMES, "model.pose_height": 256}
-    stages = build("papnet/papnet_mobile_1xb64-12e", **options).eval().stages()
+    stages = build("papnet/papnet_mobile_1xb64-32e", **options).eval().stages()
     keypoints = stages.pose(np.zeros((1, 192, 192, 3), np.uint8))[0]
     assert keypoints[joints.NECK] == pytest.approx(keypoints[joints.SHOULDERS].mean(0))
 
@@ -112,7 +112,7 @@ def test_users_keypoints_with_depth(dotted, tmp_path):
 
 
 def test_the_protocol_picks_130_validation_pictures(data):
-    cfg = load_config("mmhri::papnet/papnet_mobile_1xb64-12e.py")
+    cfg = load_config("mmhri::papnet/papnet_mobile_1xb64-32e.py")
     assert len(DATASETS.build(cfg.test_dataloader.dataset)) == 130
 
 

@@ -25,7 +25,7 @@ param_scheduler = [dict(type="StepLR", step_size=1, gamma=0.5)]
 """
 RUNS = dict(
     papnet=(
-        "papnet/papnet_mobile_1xb64-12e.py",
+        "papnet/papnet_mobile_1xb64-32e.py",
         """
 photographs = dict(_base_.coco_train, subjects="images", pipeline=_base_.train_pipeline, indices=8)
 train_dataloader = dict(batch_size=4, dataset=dict(photographs, _delete_=True))

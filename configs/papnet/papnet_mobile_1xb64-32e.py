@@ -37,5 +37,5 @@ train_dataloader = dict(
     ),
 )
 
-train_cfg = dict(by_epoch=True, max_epochs=12, val_interval=3)
+train_cfg = dict(by_epoch=True, max_epochs=32, val_interval=4)
 optim_wrapper = dict(optimizer=dict(lr=3e-3))

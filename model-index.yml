@@ -2,4 +2,5 @@ Import:
   - configs/aganet/metafile.yml
   - configs/papnet/metafile.yml
   - configs/qpic/metafile.yml
+  - configs/pairs/metafile.yml
   - configs/ssrt/metafile.yml

@@ -1,4 +1,4 @@
-_base_ = "_base_/onnxruntime.py"
+_base_ = "_base_/bundle.py"
 
 codebase_config = dict(task="GestureRecognition")
 onnx_config = dict(input_names=["skeletons"], output_names=["scores"])

@@ -1,4 +1,4 @@
-_base_ = "_base_/onnxruntime.py"
+_base_ = "_base_/bundle.py"
 
 codebase_config = dict(task="InteractorPose")
 onnx_config = dict(input_names=["scene", "crop"], output_names=["attention", "keypoints"])

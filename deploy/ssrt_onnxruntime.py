@@ -1,9 +1,10 @@
-# For SSRT and QPIC. A picture's longer side is scaled to the square's: match it to the training.
-_base_ = "_base_/onnxruntime.py"
+# For SSRT and QPIC. A picture is scaled to fit this width and height: match them to the training.
+_base_ = "_base_/bundle.py"
 
 codebase_config = dict(task="InteractionDetection")
 onnx_config = dict(
-    input_shape=(640, 640),
+    input_shape=(1088, 800),
     input_names=["image", "shape"],
     output_names=["human_boxes", "object_boxes", "labels", "scores"],
 )
+int8_layers = "/layer[1-4]/"  # the ResNet, but for its first convolution

@@ -5,13 +5,15 @@ import sys
 from mmhri.apis import test
 from mmhri.cli.config_arguments import config_from, config_parser
 from mmhri.cli.failures import guarded
+from mmhri.cli.shared import add_backend
 
 
 def main() -> None:
     parser = config_parser(__doc__)
     parser.add_argument("checkpoint", help="a .pth, .safetensors or .mmhri file")
+    add_backend(parser)
     args = parser.parse_args()
-    test(config_from(args), args.checkpoint)
+    test(config_from(args), args.checkpoint, args.backend)
 
 
 if __name__ == "__main__":

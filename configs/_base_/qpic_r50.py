@@ -34,5 +34,8 @@ model = dict(
         type="mmhri.HOIHead", num_objects=80, num_verbs=24, loss=dict(type="mmhri.HOILoss")
     ),
     train_cfg=dict(assigner=dict(type="mmhri.HOIHungarianAssigner")),
+    fast=[
+        dict(type=f"mmhri.{name}") for name in ("FusedAttention", "FoldedBatchNorm", "ChannelsLast")
+    ],
 )
 custom_hooks = [dict(type="mmhri.FitDatasetHook")]

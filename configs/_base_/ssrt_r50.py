@@ -4,6 +4,9 @@ model = dict(
     support_generator=dict(
         type="mmhri.SupportFeatureGenerator",
         top_k=4,
+        slots=600,
+        candidates=dict(type="mmhri.OASampler"),
+        phrasing=dict(type="mmhri.PairPhrasing"),
         sentences=dict(type="mmhri.CLIPSentences"),
         spatial=dict(type="mmhri.SpatialMapEncoder"),
         aggregation=dict(type="mmhri.ProductAggregation"),

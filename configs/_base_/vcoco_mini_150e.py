@@ -1,55 +1,16 @@
-# QPIC's augmentation and the paper's schedule. Validation is a held-out part of mini_train.
-data_root = "{{$MMHRI_DATA:data}}"
+# Validation is a held-out part of mini_train.
+_base_ = "hoi_150e.py"
 
-resize = dict(
-    type="RandomChoiceResize",
-    scales=[(side, 1333) for side in range(480, 801, 32)],
-    resize_type="mmdet.Resize",
-    keep_ratio=True,
-)
-shrink = dict(resize, scales=[(400, 1333), (500, 1333), (600, 1333)])
-train_pipeline = [
-    dict(type="LoadRGBD"),
-    dict(type="LoadPairs"),
-    dict(type="mmdet.RandomFlip", prob=0.5),
-    dict(type="ColorJitter", amount=0.4),
-    dict(type="RandomChoice", transforms=[[resize], [shrink, dict(type="RandomPairCrop"), resize]]),
-    dict(type="PackHOIInputs"),
-]
-test_pipeline = [
-    dict(type="LoadRGBD"),
-    dict(type="mmdet.Resize", scale=(1333, 800), keep_ratio=True),
-    dict(type="PackHOIInputs"),
-]
-
-vcoco = dict(
-    type="PerImageHOIDataset",
-    data_root=data_root,
+mini = dict(
+    type="HOIDataset",
+    data_root=_base_.data_root,
     ann_file="vcoco/mini_train.json",
     data_prefix=dict(img_path="coco/images"),
 )
-train_dataloader = dict(
-    batch_size=2,
-    num_workers=2,
-    sampler=dict(type="DefaultSampler", shuffle=True),
-    dataset=dict(vcoco, part="fit", pipeline=train_pipeline),
-)
-val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(vcoco, part="held_out", pipeline=test_pipeline, test_mode=True),
-)
-test_dataloader = dict(
-    val_dataloader,
-    dataset=dict(vcoco, ann_file="vcoco/mini_val.json", pipeline=test_pipeline, test_mode=True),
-)
-val_evaluator = dict(type="PairMAP")
-test_evaluator = dict(type="PairMAP")
+train_dataloader = dict(dataset=dict(mini, part="fit"))
+val_dataloader = dict(dataset=dict(mini, part="held_out"))
+test_dataloader = dict(dataset=dict(mini, ann_file="vcoco/mini_val.json"))
+val_evaluator = [dict(type="PairMAP"), dict(type="OASamplerMetric")]
+test_evaluator = val_evaluator
 
-train_cfg = dict(by_epoch=True, max_epochs=150, val_interval=5)
-optim_wrapper = dict(
-    optimizer=dict(type="AdamW", lr=1e-4, weight_decay=1e-4),
-    clip_grad=dict(max_norm=0.1),
-    paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.1))),
-)
-param_scheduler = [dict(type="StepLR", step_size=65, gamma=0.1)]
+train_cfg = dict(val_interval=5)

@@ -4,18 +4,38 @@ from __future__ import annotations
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Sequence
+from typing import Any, Sequence
 
-import numpy as np
 import torch
 from mmdeploy.apis import build_task_processor, torch2onnx
-from mmdeploy.utils import get_backend, get_ir_config
+from mmdeploy.utils import get_backend
 from mmengine import Config
 
 import mmhri.deploy  # noqa: F401 (registers the codebase before mmdeploy looks for it)
-from mmhri.runtime.engines import load_engine
+from mmhri.apis.runs import sized_for
+from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines import available_cores, is_usable, load_engine
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike
+
+
+def _differences(task: Any, bundle: Bundle, examples: list, expected: list, exact: bool) -> dict:
+    """Run the bundle on its own back end, or in ONNX Runtime if that is not on this machine."""
+    backend = get_backend(task.deploy_cfg).value
+    backend = backend if is_usable(backend) and not exact else "onnxruntime"
+    actual: list[list] = [[] for _ in examples]
+    for name, (part, _) in task.parts.items():
+        engine = load_engine(bundle.graphs[name], backend, available_cores())
+        for outputs, example in zip(actual, examples):
+            outputs += engine(*example[part])
+    differences = task.differences(expected, actual, exact)
+    for name, (difference, limit) in differences.items():
+        if not difference <= limit:
+            raise InputError(
+                f"not exported: its {name} differ from PyTorch's by {difference:.2g} in "
+                f"{'float32' if exact else task.precision}, and the limit is {limit:g}"
+            )
+    return {name: difference for name, (difference, _) in differences.items()}
 
 
 def export_bundle(
@@ -25,32 +45,28 @@ def export_bundle(
     out: PathLike,
     inputs: Sequence[str] = (),
 ) -> dict[str, float]:
-    """Write a bundle, unless it disagrees with PyTorch; give each output's largest difference.
+    """Write a bundle, unless it disagrees with PyTorch; give the differences that were measured.
 
     Args:
-        inputs: Pictures or skeleton files to check on. By default, the config's validation data.
+        inputs: Pictures or skeleton files to check and calibrate on. By default, the config's
+            validation data.
     """
+    model_cfg = sized_for(model_cfg, checkpoint)
     task = build_task_processor(model_cfg, deploy_cfg, "cpu")
     model = task.build_pytorch_model(checkpoint)
     examples = list(task.examples(inputs))
+    with torch.no_grad():
+        expected = [[out.numpy() for out in model(*map(torch.from_numpy, e))] for e in examples]
     with TemporaryDirectory() as folder:
         torch2onnx(examples[0], folder, "model.onnx", deploy_cfg, model_cfg, checkpoint, "cpu")
         bundle = task.bundle(str(Path(folder, "model.onnx")))
-    backend, names = get_backend(deploy_cfg).value, get_ir_config(deploy_cfg)["output_names"]
-    engines = [
-        (load_engine(bundle.graphs[name], backend), part) for name, (part, _) in task.parts.items()
-    ]
-    worst = np.zeros(len(names))
-    for example in examples:
-        exported = [output for engine, part in engines for output in engine(*example[part])]
-        with torch.no_grad():
-            expected = model(*map(torch.from_numpy, example))
-        worst = np.maximum(worst, [np.abs(a - b.numpy()).max() for a, b in zip(exported, expected)])
-    for name, difference, tolerance in zip(names, worst, task.tolerances):
-        if not difference <= tolerance:
-            raise InputError(
-                f"{checkpoint}: not exported: its {name} differ from PyTorch's by "
-                f"{difference:.2g}, and the limit is {tolerance:g}"
-            )
+    try:
+        differences = _differences(task, bundle, examples[:3], expected[:3], exact=True)
+        if task.precision != "float32":
+            bundle = task.lowered(bundle, examples)
+        if task.precision != "float32" or get_backend(deploy_cfg).value != "onnxruntime":
+            differences = _differences(task, bundle, examples, expected, exact=False)
+    except InputError as error:
+        raise InputError(f"{checkpoint}: {error}") from error
     bundle.save(out)
-    return dict(zip(names, worst.tolist()))
+    return differences

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 def add_backend(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--backend", default="auto", metavar="B", help="auto (the default), onnxruntime or openvino"
+        "--backend",
+        default="auto",
+        metavar="B",
+        help="auto (the default), onnxruntime, openvino, tensorrt or torch",
     )
 
 

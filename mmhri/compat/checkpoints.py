@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import pickle
+from argparse import Namespace
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,12 @@ import torch
 from mmengine.config import ConfigDict
 from mmengine.logging import HistoryBuffer
 from mmengine.runner.checkpoint import CheckpointLoader
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
 
 from mmhri.runtime.bundle import SUFFIX, Bundle
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import blamed_on, existing
+from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 
 
 def _statistic(owner: Any, name: str) -> Any:
@@ -30,7 +32,8 @@ def _allowed() -> list:
     # NumPy 2 renamed the module that these are pickled under.
     renamed = [(f, f"numpy.core.multiarray.{f.__name__}") for f in rebuilders]  # type: ignore
     dtypes = [type(np.dtype(code)) for code in "?BbhilqfdeU"]
-    plain = [np.ndarray, np.dtype, ConfigDict, HistoryBuffer, (_statistic, "builtins.getattr")]
+    plain: list = [np.ndarray, np.dtype, ConfigDict, HistoryBuffer, Namespace]
+    plain.append((_statistic, "builtins.getattr"))
     return [*rebuilders, *renamed, *dtypes, *plain]
 
 
@@ -59,7 +62,9 @@ def read_checkpoint(path: str, map_location: Any = "cpu") -> dict:
         return _from_bundle(path)
     try:
         if suffix == ".safetensors":
-            return dict(state_dict=load_file(path))
+            with safe_open(path, "pt") as file:
+                meta = json.loads((file.metadata() or {}).get("meta", "{}"))
+            return dict(state_dict=load_file(path), meta=meta)
         with torch.serialization.safe_globals(_allowed()):
             checkpoint = torch.load(path, map_location, weights_only=True)
     except pickle.UnpicklingError as error:
@@ -71,19 +76,36 @@ def read_checkpoint(path: str, map_location: Any = "cpu") -> dict:
     return checkpoint
 
 
-def load_weights(model: torch.nn.Module, path: str) -> dict:
-    """Load a checkpoint that must fit the model, and give its data set's class names."""
-    checkpoint = read_checkpoint(path)
-    state = checkpoint.get("state_dict", checkpoint)
-    for name, weight in model.named_parameters():
-        if name not in state or state[name].shape != weight.shape:
-            found = tuple(state[name].shape) if name in state else "nothing"
+def class_names(path: str) -> dict:
+    return read_checkpoint(path).get("meta", {}).get("dataset_meta", {})
+
+
+def load_state(model: torch.nn.Module, state: dict) -> None:
+    """Load weights that must fit the model. Only buffers may be missing."""
+    for name, weight in model.state_dict().items():
+        if name in state and state[name].shape != weight.shape:
             raise InputError(
-                f"{path}: does not fit the config: for {name}, expected {tuple(weight.shape)} "
-                f"and got {found}"
+                f"does not fit the config: for {name}, expected {tuple(weight.shape)} "
+                f"and got {tuple(state[name].shape)}"
             )
-    model.load_state_dict(state, strict=False)
+    missing = set(model.load_state_dict(state, strict=False).missing_keys)
+    for name in (name for name, _ in model.named_parameters() if name in missing):
+        raise InputError(f"does not fit the config: it lacks {name}")
+
+
+def load_weights(model: torch.nn.Module, path: str) -> dict:
+    """Load a checkpoint, and give its data set's class names."""
+    checkpoint = read_checkpoint(path)
+    with blamed_on(path, "a checkpoint"):
+        load_state(model, checkpoint.get("state_dict", checkpoint))
     return checkpoint.get("meta", {}).get("dataset_meta", {})
+
+
+def save_weights(path: PathLike, state: dict[str, torch.Tensor], names: dict) -> None:
+    """Write a safetensors file that ``read_checkpoint`` reads with its class names."""
+    with atomic(path) as scratch:
+        tensors = {name: weight.contiguous() for name, weight in state.items()}
+        scratch.write_bytes(save(tensors, dict(meta=json.dumps(dict(dataset_meta=names)))))
 
 
 def _refuse_remote(path: str, map_location: Any = None) -> dict:

@@ -8,7 +8,6 @@ from mmhri.datasets import (
     poses,
     scenes,
     skeleton_files,
-    streams,
     transforms,
 )
 
@@ -20,6 +19,5 @@ __all__ = [
     "poses",
     "scenes",
     "skeleton_files",
-    "streams",
     "transforms",
 ]

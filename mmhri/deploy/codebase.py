@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
+import onnx
 import torch
 from mmdeploy.codebase.base import CODEBASE, BaseTask, MMCodebase
 from mmdeploy.utils import get_backend, get_ir_config
@@ -17,15 +18,17 @@ from torch import Tensor, nn
 
 from mmhri.compat.checkpoints import load_weights
 from mmhri.compat.exporter import add_task
-from mmhri.deploy.graphs import split_graph
+from mmhri.deploy import precision
+from mmhri.deploy.graphs import split_graphs
 from mmhri.registry import DATASETS, MODELS
 from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.onnx_runtime import folded
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on
 
 TASKS = Registry("mmhri_tasks", scope="mmhri", locations=["mmhri.deploy"])
 CODEBASES = Registry(CODEBASE.name, parent=CODEBASE, scope="mmhri", locations=["mmhri.deploy"])
-EXAMPLES = 3
+EXAMPLES = dict(float32=3, float16=16, int8=16)
 
 
 def register_task(task: type) -> type:
@@ -84,13 +87,13 @@ class BundleTask(BaseTask):
     Attributes:
         kind: The bundle's task.
         parts: Each graph of the bundle, with the slices of the inputs and outputs that it has.
-        tolerances: How far each output may lie from PyTorch's.
+        tolerances: How far each output may lie from PyTorch's, in float32 and in less.
     """
 
     kind: str
     model_type: type[nn.Module]
     parts: dict[str, tuple[slice, slice]]
-    tolerances: Sequence[float]
+    tolerances: Sequence[tuple[float, float]]
     traceable: Traceable
 
     @staticmethod
@@ -114,8 +117,33 @@ class BundleTask(BaseTask):
     def predictor(self, bundle: Bundle, backend: str) -> Callable[[Sequence[Tensor], list], list]:
         """Give a function that predicts as the PyTorch model does, with the runtime's engines."""
 
+    @property
+    def precision(self) -> str:
+        chosen = self.deploy_cfg.get("precision", "float32")
+        if chosen not in EXAMPLES:
+            raise InputError(f"expected a precision among {', '.join(EXAMPLES)}, got {chosen!r}")
+        return chosen
+
+    def differences(
+        self, expected: list, actual: list, exact: bool
+    ) -> dict[str, tuple[float, float]]:
+        """Compare each example's outputs; give each measure of difference with its limit."""
+        names = get_ir_config(self.deploy_cfg)["output_names"]
+        return {
+            name: (self.distance(np.array(ours), np.array(theirs), exact), limits[not exact])
+            for name, ours, theirs, limits in zip(
+                names, zip(*expected), zip(*actual), self.tolerances
+            )
+        }
+
+    @staticmethod
+    def distance(expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
+        return float(np.abs(expected - actual).max())
+
     def build_pytorch_model(self, model_checkpoint: str | None = None, **kwargs: Any) -> Traceable:
-        model = MODELS.build(deepcopy(self.model_cfg.model))
+        config = deepcopy(self.model_cfg.model)
+        config.pop("fast", None)  # engines do the same for themselves
+        model = MODELS.build(config)
         if not isinstance(model, self.model_type):
             raise InputError(
                 f"{self.model_cfg.filename}: the deploy config is for {self.model_type.__name__}, "
@@ -140,7 +168,7 @@ class BundleTask(BaseTask):
         if paths:
             return map(self.graph_inputs, map(self.read_example, paths))
         dataset = self._dataset()
-        samples = islice(map(dataset.get_data_info, range(len(dataset))), EXAMPLES)
+        samples = islice(map(dataset.get_data_info, range(len(dataset))), EXAMPLES[self.precision])
         return (
             self.graph_inputs(self.read_example(s["img_path"]) if "img_path" in s else s)
             for s in samples
@@ -154,16 +182,37 @@ class BundleTask(BaseTask):
     def bundle(self, onnx_file: str) -> Bundle:
         """Split an exported file into its graphs, and add the settings."""
         config, half = get_ir_config(self.deploy_cfg), self.deploy_cfg.get("store_float16", False)
-        graphs = {
-            name: split_graph(onnx_file, config["input_names"][i], config["output_names"][o], half)
-            for name, (i, o) in self.parts.items()
-        }
-        return Bundle(self.kind, self.settings(), graphs)
+        ends = [
+            (config["input_names"][i], config["output_names"][o]) for i, o in self.parts.values()
+        ]
+        graphs = dict(zip(self.parts, split_graphs(onnx_file, ends, half)))
+        return Bundle(self.kind, dict(self.settings(), precision="float32"), graphs)
 
-    def build_backend_model(self, model_files: Sequence[str], **kwargs: Any) -> BundleModel:
+    def lowered(self, bundle: Bundle, examples: list[tuple[np.ndarray, ...]]) -> Bundle:
+        """Give a float32 bundle the deploy config's precision, as calibrated on some examples."""
+        settings, graphs = dict(bundle.settings, precision=self.precision), {}
+        signed = get_backend(self.deploy_cfg).value == "tensorrt"
+        ranges = self.deploy_cfg.get("int8_ranges")
+        for name, (part, _) in self.parts.items():
+            model = onnx.load_from_string(folded(bundle.graphs[name]))
+            inputs = [example[part] for example in examples]
+            if self.precision == "int8":
+                sites = precision.int8_sites(model, self.deploy_cfg.int8_layers)
+                ranges = ranges or precision.measure_ranges(model, sites, inputs).mean(0).tolist()
+                precision.as_int8(model, dict(zip(sites, ranges)), signed)
+                settings.update(int8_ranges=ranges, cpu_only=not signed)
+            if self.precision == "float16":
+                precision.as_float16(model, inputs)
+            graphs[name] = model.SerializeToString()
+        return Bundle(self.kind, settings, graphs)
+
+    def build_backend_model(
+        self, model_files: Sequence[str], backend: str | None = None, **kwargs: Any
+    ) -> BundleModel:
+        backend = backend or get_backend(self.deploy_cfg).value
         with blamed_on(model_files[0], "a bundle for this model"):
             bundle = Bundle.load(model_files[0], self.kind)
-            return BundleModel(bundle, self.predictor(bundle, get_backend(self.deploy_cfg).value))
+            return BundleModel(bundle, self.predictor(bundle, backend))
 
     def get_model_name(self, *args: Any, **kwargs: Any) -> str:
         return self.model_type.__name__.lower()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Iterator, Sequence
 
 import numpy as np
 import onnx
@@ -34,12 +34,14 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
         graph.node.insert(0, helper.make_node("Cast", [name], [wide], to=onnx.TensorProto.FLOAT))
 
 
-def split_graph(path: str, inputs: Sequence[str], outputs: Sequence[str], half: bool) -> bytes:
-    """Give the part of a file's graph that leads from some of its inputs to some of its outputs."""
-    model = onnx.load(path)
-    _restore_shared_weights(model.graph)
-    model = Extractor(model).extract_model(list(inputs), list(outputs))
-    del model.graph.value_info[:]
-    if half:
-        _store_as_float16(model.graph)
-    return model.SerializeToString()
+def split_graphs(path: str, ends: Sequence[tuple[list, list]], half: bool) -> Iterator[bytes]:
+    """Give each part of a file's graph that leads from some of its inputs to some of its outputs."""
+    whole = onnx.load(path)
+    _restore_shared_weights(whole.graph)
+    extractor = Extractor(whole)
+    for inputs, outputs in ends:
+        model = extractor.extract_model(list(inputs), list(outputs))
+        del model.graph.value_info[:]
+        if half:
+            _store_as_float16(model.graph)
+        yield model.SerializeToString()

@@ -1,16 +1,17 @@
-"""How each of the three networks becomes a bundle."""
+"""How each network becomes a bundle."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Callable, Sequence
+from typing import Any, Callable, Sequence
 
 import numpy as np
 import torch
-from mmdeploy.utils import get_input_shape
+from mmdeploy.utils import get_input_shape, get_ir_config
 from torch import Tensor
 
 from mmhri.deploy.codebase import BundleTask, register_task
+from mmhri.evaluation.agreement import kept_triplets
 from mmhri.models.detectors.ssrt import SSRT
 from mmhri.models.heads.hoi_head import triplet_instances
 from mmhri.models.pose_estimators.papnet import PAPNet, as_picture, predict_poses
@@ -39,7 +40,12 @@ class PictureTask(BundleTask):
 class InteractorPose(PictureTask):
     kind, model_type = "pose", PAPNet
     parts = dict(pre_attention=(slice(0, 1), slice(0, 1)), pose=(slice(1, 2), slice(1, 2)))
-    tolerances = (1e-3, 0.05)  # of the map; of a pixel
+    tolerances = ((1e-3, 0.03), (0.05, 1.0))  # of the map; of a pixel
+
+    @staticmethod
+    def distance(expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
+        """In a lower precision a guessed joint may hop between two peaks, so the worst few pass."""
+        return float(np.percentile(np.abs(expected - actual), 100 if exact else 95))
 
     @staticmethod
     def graphs(model: PAPNet, *inputs: Tensor) -> tuple:
@@ -65,7 +71,7 @@ class InteractorPose(PictureTask):
 class GestureRecognition(BundleTask):
     kind, model_type = "gestures", DenseRecognizer
     parts = dict(scores=(EVERY, EVERY))
-    tolerances = (1e-4,)
+    tolerances = ((1e-4, 0.02),)
 
     @staticmethod
     def graphs(model: DenseRecognizer, *inputs: Tensor) -> tuple:
@@ -106,19 +112,40 @@ class GestureRecognition(BundleTask):
 @register_task
 class InteractionDetection(PictureTask):
     kind, model_type = "hoi", SSRT
-    parts = dict(pairs=(EVERY, EVERY))
-    tolerances = (1e-3, 1e-3, 0, 1e-3)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        width, height = get_input_shape(self.deploy_cfg)
+        self.sizes = dict(pairs=(width, height))
+        if len(get_ir_config(self.deploy_cfg)["input_names"]) > 2:
+            self.sizes["pairs_turned"] = height, width
+        self.parts = {
+            name: (slice(2 * i, 2 * i + 2), slice(4 * i, 4 * i + 4))
+            for i, name in enumerate(self.sizes)
+        }
 
     @staticmethod
     def graphs(model: SSRT, *inputs: Tensor) -> tuple:
-        return model.pairs_graph(*inputs)
+        return sum(map(model.pairs_graph, inputs[::2], inputs[1::2]), ())
+
+    def differences(self, expected: list, actual: list, exact: bool) -> dict:
+        """Pairs may change places between engines, so each triplet is looked for among them all."""
+        kept = np.concatenate(
+            [
+                kept_triplets(
+                    [out[0] for out in ours[part]], [out[0] for out in theirs[part]], exact
+                )
+                for ours, theirs in zip(expected, actual)
+                for _, part in self.parts.values()
+            ]
+        )
+        return dict(triplets=(float((~kept).sum() / max(len(kept), 10)), 0 if exact else 0.2))
 
     def settings(self) -> dict:
-        side = get_input_shape(self.deploy_cfg)[0]
-        return dict(objects=self.names("objects"), verbs=self.names("verbs"), side=side)
+        return dict(objects=self.names("objects"), verbs=self.names("verbs"), sizes=self.sizes)
 
     def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
-        return letterbox(sample["img"], get_input_shape(self.deploy_cfg)[0])
+        return sum((letterbox(sample["img"], size) for size in self.sizes.values()), ())
 
     def predictor(self, bundle: Bundle, backend: str) -> Callable:
         detector = InteractionDetector(bundle, backend)

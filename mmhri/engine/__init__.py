@@ -1,5 +1,5 @@
 """Hooks and optimisers. Importing this registers them."""
 
-from mmhri.engine import hooks, optimizers
+from mmhri.engine import hooks, optimizers, runner
 
-__all__ = ["hooks", "optimizers"]
+__all__ = ["hooks", "optimizers", "runner"]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
+from mmhri.evaluation.sources import SourceNames
 from mmhri.evaluation.triggers import Tally, calibrated_ap, confusion_table, trigger_ap
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_text
@@ -37,15 +37,8 @@ def _truth(path: Path) -> dict[str, _Recording]:
     return dict(recordings)
 
 
-def _spellings(name: str) -> list[tuple[str, ...]]:
-    """List the ways to name a path, fullest first: with fewer folders, and without its suffix."""
-    path = PureWindowsPath(unicodedata.normalize("NFC", name))  # splits at either kind of slash
-    parts = [path.parts, (*path.parts[:-1], path.stem)]
-    return [each[start:] for start in range(len(path.parts)) for each in parts]
-
-
 def _add_predictions(path: PathLike, recordings: dict[str, _Recording]) -> None:
-    by_name = {PureWindowsPath(name).parts: name for name in recordings}
+    names = SourceNames(recordings)
     sources: dict[str, str] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -54,15 +47,13 @@ def _add_predictions(path: PathLike, recordings: dict[str, _Recording]) -> None:
             record = json.loads(line)
             source, time = record["source"], float(record["time"])
             if source not in sources:
-                name = next((by_name[s] for s in _spellings(source) if s in by_name), None)
-                if name is None:
+                index = names.find(source)
+                if index is None:
                     raise InputError(
                         f"{source} has no row in the spans; if it has no gesture, "
                         "give it a row with only its name"
                     )
-                if name in sources.values():
-                    raise InputError(f"{source} is the second source that {name} could mean")
-                sources[source] = name
+                sources[source] = names.names[index]
             recording = recordings[sources[source]]
             recording.seconds = max(recording.seconds, time)
             if record.get("type", "gesture" if "label" in record else None) == "gesture":

@@ -9,7 +9,7 @@ import numpy as np
 
 from mmhri.runtime import joints
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
-from mmhri.runtime.interactions import Interaction, box_iou
+from mmhri.runtime.interactions import Interaction, paired_iou
 from mmhri.runtime.pipeline import Event, Result
 
 Color = Sequence[int]
@@ -74,20 +74,25 @@ def draw_interactions(color: np.ndarray, interactions: Sequence[Interaction]) ->
     image, width, top = color.copy(), stroke(color), 4
     for (first, *_), shade in zip(pairs, PALETTE):
         draw_box(image, first.human, shade, max(width // 2, 1))
-        draw_box(image, first.object, shade, width)
-        ends = [_pixel((box[:2] + box[2:]) / 2) for box in (first.human, first.object)]
-        cv2.arrowedLine(image, ends[0], ends[1], shade, width, cv2.LINE_AA)
+        if first.object is not None:
+            draw_box(image, first.object, shade, width)
+            ends = [_pixel((box[:2] + box[2:]) / 2) for box in (first.human, first.object)]
+            cv2.arrowedLine(image, ends[0], ends[1], shade, width, cv2.LINE_AA)
     for pair, shade in zip(pairs, PALETTE):
         verbs = ", ".join(f"{each.verb} {each.score:.2f}" for each in pair[:3])
-        top += 2 + draw_label(image, f"{pair[0].object_label}: {verbs}", (4, top), shade)
+        thing = pair[0].object_label
+        top += 2 + draw_label(image, f"{thing}: {verbs}" if thing else verbs, (4, top), shade)
     return image
 
 
 def _same_pair(first: Interaction, second: Interaction) -> bool:
-    overlaps = box_iou(
-        np.stack([first.human, first.object]), np.stack([second.human, second.object])
+    if first.object_label != second.object_label or paired_iou(first.human, second.human) <= 0.5:
+        return False
+    return (
+        first.object is None
+        or second.object is None
+        or bool(paired_iou(first.object, second.object) > 0.5)
     )
-    return first.object_label == second.object_label and overlaps.diagonal().min() > 0.5
 
 
 class Annotator:

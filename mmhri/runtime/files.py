@@ -26,6 +26,12 @@ def existing(path: PathLike) -> Path:
     return Path(path)
 
 
+def cache_folder() -> Path:
+    """Give the folder for what can be made again: engines, exported models, extracted skeletons."""
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("MMHRI_CACHE") or Path(home, "mmhri"))
+
+
 def pictures_in(folder: PathLike) -> list[Path]:
     """List a folder's pictures as a person would order them: 1, 2, 10."""
 

@@ -27,7 +27,7 @@ def dataset(tmp_path):
         )
         (tmp_path / "a.json").write_text(json.dumps(content))
         config = dict(data_root=str(tmp_path), ann_file="a.json", pipeline=list(pipeline))
-        return DATASETS.build(dict(config, type="PerImageHOIDataset"))
+        return DATASETS.build(dict(config, type="HOIDataset"))
 
     return make
 

@@ -16,14 +16,13 @@ from mmengine.structures import InstanceData
 from mmhri.registry import TRANSFORMS
 
 PER_PAIR = ("labels", "has_object", "verbs")
+META = ("img_path", "ori_shape", "img_shape", "flip", "captions")
 
 
 @TRANSFORMS.register_module()
 class LoadPairs(BaseTransform):
     def transform(self, results: dict) -> dict:
-        # An absent object borrows its human's box, so that a crop keeps or drops the two together.
-        humans, present = results["human_boxes"], results["has_object"][:, None]
-        boxes = np.concatenate([humans, np.where(present, results["object_boxes"], humans)])
+        boxes = np.concatenate([results["human_boxes"], results["object_boxes"]])
         return dict(results, gt_bboxes=HorizontalBoxes(boxes, dtype=torch.float32))
 
 
@@ -72,7 +71,10 @@ class ColorJitter(BaseTransform):
 
 @TRANSFORMS.register_module()
 class PackHOIInputs(BaseTransform):
-    """Boxes are in the transformed picture after ``LoadPairs``, and in the original without it."""
+    """Boxes are in the transformed picture after ``LoadPairs``, and in the original without it.
+
+    A sample whose picture was not loaded gets one black pixel.
+    """
 
     def transform(self, results: dict) -> dict:
         pairs = InstanceData(**{key: torch.from_numpy(results[key]) for key in PER_PAIR})
@@ -83,6 +85,7 @@ class PackHOIInputs(BaseTransform):
         else:
             pairs.human_boxes = torch.from_numpy(results["human_boxes"])
             pairs.object_boxes = torch.from_numpy(results["object_boxes"])
-        meta = {key: results[key] for key in ("img_path", "ori_shape", "img_shape")}
-        image = torch.from_numpy(np.ascontiguousarray(results["img"].transpose(2, 0, 1)))
+        meta = {key: results[key] for key in META if key in results}
+        color = results.get("img", np.zeros((1, 1, 3), np.uint8))
+        image = torch.from_numpy(np.ascontiguousarray(color.transpose(2, 0, 1)))
         return dict(inputs=image, data_samples=DetDataSample(gt_instances=pairs, metainfo=meta))

@@ -1,5 +1,5 @@
 """Thin registered metrics over the scorers. Importing this registers them."""
 
-from mmhri.evaluation.metrics import interactor_pck, pair_map, trigger_metric
+from mmhri.evaluation.metrics import hoi_metrics, interactor_pck, trigger_metric
 
-__all__ = ["interactor_pck", "pair_map", "trigger_metric"]
+__all__ = ["hoi_metrics", "interactor_pck", "trigger_metric"]

@@ -105,5 +105,8 @@ class CausalAGANet(BaseModule):
         early = self.early(self.sd2(local.flatten(1, 2)))
         late = self.late(early)
         past = self.gsa_summary(early[..., -(int(late.shape[-1]) + self.gsa_ticks - 1) :])
-        pooled = [pool(past, self.gsa_ticks, 1) for pool in (F.max_pool1d, F.avg_pool1d)]
-        return late * (1 + self.gsa_mask(torch.cat(pooled, 1)).sigmoid())
+        # TensorRT 8.5 pools only in two or three dimensions.
+        pooled = [
+            pool(past[:, :, None], (1, self.gsa_ticks), 1) for pool in (F.max_pool2d, F.avg_pool2d)
+        ]
+        return late * (1 + self.gsa_mask(torch.cat(pooled, 1).flatten(2)).sigmoid())

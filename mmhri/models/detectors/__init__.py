@@ -1,5 +1,5 @@
 """Interaction detectors."""
 
-from mmhri.models.detectors import detr_weights, ssrt
+from mmhri.models.detectors import frozen_detr, ssrt
 
-__all__ = ["detr_weights", "ssrt"]
+__all__ = ["frozen_detr", "ssrt"]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any, Sequence
 
 import torch
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 from torch import Tensor
 
+from mmhri.annotations.table import plain_name
+from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import existing, read_json
 
 RENAMES = (
@@ -29,19 +32,30 @@ RENAMES = (
 )
 
 
+def renamed(name: str, renames: Sequence[tuple[str, Any]]) -> str:
+    for pattern, replacement in renames:
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
 def _fetch(source: str, name: str) -> Path:
     """``source`` is a folder, or a model's name on the Hugging Face hub."""
     if Path(source).is_dir():
         return existing(Path(source, name))
-    return Path(hf_hub_download(source, name))
+    try:
+        return Path(try_to_load_from_cache(source, name) or hf_hub_download(source, name))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{source}: is no folder, and its {name} could not be downloaded from the Hugging Face "
+            f"hub ({type(error).__name__})"
+        ) from error
 
 
 def detr_state(source: str) -> dict[str, Tensor]:
     """Give DETR's weights under our names, with its box MLP in both of our box heads."""
     state = {}
     for name, weight in load_file(_fetch(source, "model.safetensors")).items():
-        for pattern, replacement in RENAMES:
-            name = re.sub(pattern, replacement, name)
+        name = renamed(name, RENAMES)
         box = re.fullmatch(r"bbox_predictor\.layers\.(\d)\.(\w+)", name)
         if box:
             for head in ("human_box", "object_box"):
@@ -61,7 +75,7 @@ def copy_class_rows(source: str, classifier: torch.nn.Linear, objects: list[str]
     known = {
         name: int(row) for row, name in read_json(_fetch(source, "config.json"))["id2label"].items()
     }
-    rows = [known.get(name.lower().replace("_", " ")) for name in objects]
+    rows = [known.get(plain_name(name)) for name in objects]
     for ours, theirs in [*enumerate(rows), (-1, -1)]:
         if theirs is not None:
             classifier.weight[ours] = state["class_labels_classifier.weight"][theirs]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
 import torch
 from mmdet.models.detectors import DETR
@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from mmhri.models.detectors.detr_weights import copy_class_rows, detr_state
-from mmhri.registry import MODELS, build_optional
+from mmhri.models.necks.candidates import Samples
+from mmhri.models.necks.support_features import Support
+from mmhri.registry import MODELS, TASK_UTILS, build_optional
 from mmhri.runtime.errors import InputError
 
 
@@ -38,6 +40,7 @@ class SSRT(DETR):
         decoder_self_attention: The paper's decoder has none.
         trunk_cache_mb: Above 0, freeze everything up to the encoder's output and remember it for
             this many megabytes of training pictures. It pays only if augmentations repeat.
+        fast: Changes from ``task_modules.fast_paths``, applied in order.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class SSRT(DETR):
         pretrained: str | None = None,
         decoder_self_attention: bool = True,
         trunk_cache_mb: int = 0,
+        fast: Sequence[dict] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -63,6 +67,8 @@ class SSRT(DETR):
         for part in self.frozen:
             part.requires_grad_(False)
         self.register_buffer("fitted", torch.tensor(False))
+        for change in fast:
+            TASK_UTILS.build(change)(self)
 
     def train(self, mode: bool = True) -> SSRT:
         super().train(mode)
@@ -87,7 +93,7 @@ class SSRT(DETR):
         names = dataset.metainfo
         if self.pretrained and not self.fitted:  # a loaded checkpoint keeps its classifier
             copy_class_rows(self.pretrained, self.bbox_head.object_classifier, names["objects"])
-        self.bbox_head.possible.zero_()[tuple(zip(*names["pairs"]))] = 1
+        self.bbox_head.fit(names)
         if self.support_generator is not None:
             self.support_generator.fit(dataset)
         self.fitted.fill_(True)
@@ -134,40 +140,49 @@ class SSRT(DETR):
             self.cache[key], self.cache_room = entry, self.cache_room - 2 * entry[0].nbytes
         return entry
 
-    def decode(self, encoded: Encoded) -> tuple[Tensor, Tensor | None]:
-        """Give (layers, batch, queries, channels) states, and the OA sampler's logits."""
+    def decode(self, encoded: Encoded, samples: Samples = None) -> tuple[Tensor, Support | None]:
+        """Give (layers, batch, queries, channels) states, and what refined the queries."""
         memory, positions, padding = encoded
-        inputs, oa_logits = self.pre_decoder(memory)[0], None
+        inputs, support = self.pre_decoder(memory)[0], None
         if self.support_generator is not None and self.query_refiner is not None:
-            support, oa_logits = self.support_generator(memory, padding)
-            inputs["query_pos"] = self.query_refiner(inputs["query_pos"], support)
+            support = self.support_generator(memory, padding, samples)
+            inputs["query_pos"] = self.query_refiner(inputs["query_pos"], support.features)
         decoded = self.forward_decoder(**inputs, memory_mask=padding, memory_pos=positions)
-        return decoded["hidden_states"], oa_logits
+        return decoded["hidden_states"], support
+
+    def _run(self, images: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, Support | None]:
+        return self.decode(self._encode_batch(images, samples), samples)
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
-        states, oa_logits = self.decode(self._encode_batch(batch_inputs, batch_data_samples))
+        states, support = self._run(batch_inputs, batch_data_samples)
         losses = self.bbox_head.loss(states, batch_data_samples)
         if self.support_generator is not None:
-            losses.update(self.support_generator.loss(oa_logits, batch_data_samples))
+            losses.update(self.support_generator.loss(support, batch_data_samples))
         return losses
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample], rescale: bool = True
     ) -> list[DetDataSample]:
-        states, _ = self.decode(self._encode_batch(batch_inputs, batch_data_samples))
+        states, support = self._run(batch_inputs, batch_data_samples)
+        if support is not None and support.candidates is not None:
+            for sample, candidates in zip(batch_data_samples, support.candidates):
+                sample.candidates = candidates
         found = self.bbox_head.predict(states, batch_data_samples, rescale)
         return self.add_pred_to_datasample(batch_data_samples, found)
 
     def _forward(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> tuple:
-        return self.bbox_head(self.decode(self._encode_batch(batch_inputs, batch_data_samples))[0])
+        shapes = batch_inputs.new_tensor([sample.img_shape for sample in batch_data_samples])
+        return self.bbox_head.decode(self._run(batch_inputs, batch_data_samples)[0], shapes)
 
     def pairs_graph(self, pixels: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
         """From what the runtime's ``letterbox`` gives to what its ``select_triplets`` takes."""
         preprocessor = self.data_preprocessor
         images = pixels.float().permute(0, 3, 1, 2)
         images = images[:, [2, 1, 0]] if preprocessor._channel_conversion else images
-        places = torch.arange(int(pixels.shape[1]), device=pixels.device).float()
-        rows, columns = (places < shapes[..., None]).float().unbind(1)
+        rows, columns = (
+            (torch.arange(int(side), device=pixels.device).float() < shapes[:, axis, None]).float()
+            for axis, side in enumerate(pixels.shape[1:3])
+        )
         inside = rows[:, None, :, None] * columns[:, None, None, :]
         images = (images - preprocessor.mean) / preprocessor.std * inside
-        return self.bbox_head.decode(self.decode(self.encode(images, shapes))[0])
+        return self.bbox_head.decode(self.decode(self.encode(images, shapes))[0], shapes)

@@ -1,5 +1,5 @@
 """Heads."""
 
-from mmhri.models.heads import attention_head, dense_head, hoi_head, joint_head
+from mmhri.models.heads import attention_head, dense_head, hoi_head, joint_head, pair_head
 
-__all__ = ["attention_head", "dense_head", "hoi_head", "joint_head"]
+__all__ = ["attention_head", "dense_head", "hoi_head", "joint_head", "pair_head"]

@@ -16,7 +16,7 @@ from torchvision.ops import MLP
 
 from mmhri.models.task_modules.hoi_assigner import PairOutputs, PairTargets
 from mmhri.registry import MODELS, TASK_UTILS
-from mmhri.runtime.interactions import select_triplets
+from mmhri.runtime.interactions import NOTHING, select_triplets
 
 
 def pair_targets(samples: Sequence[DetDataSample]) -> PairTargets:
@@ -36,8 +36,37 @@ def triplet_instances(outputs: Sequence[np.ndarray], shape: Sequence[int]) -> In
     return InstanceData(**{key: torch.from_numpy(values) for key, values in triplets.items()})
 
 
+class TripletHead(BaseModule):
+    """What every interaction head has: DETR's class and box layers, and the possible pairs."""
+
+    def __init__(self, num_objects: int, num_verbs: int, embed_dims: int) -> None:
+        super().__init__()
+        self.object_classifier = nn.Linear(embed_dims, num_objects + 1)
+        self.object_box = MLP(embed_dims, [embed_dims] * 2 + [4])
+        self.register_buffer("possible", torch.ones(num_objects, num_verbs))
+        self.register_buffer("is_nothing", torch.zeros(num_objects))
+
+    def fit(self, names: dict) -> None:
+        self.possible.zero_()[tuple(zip(*names["pairs"]))] = 1
+        self.is_nothing.copy_(torch.tensor([name == NOTHING for name in names["objects"]]))
+
+    def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
+        """Give a batch of what ``select_triplets`` takes, for pictures of (batch, 2) shapes."""
+        raise NotImplementedError
+
+    def predict(
+        self, hidden_states: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool
+    ) -> list[InstanceData]:
+        shapes = self.possible.new_tensor([sample.img_shape for sample in batch_data_samples])
+        decoded = (output.detach().cpu().numpy() for output in self.decode(hidden_states, shapes))
+        return [
+            triplet_instances(outputs, sample.ori_shape if rescale else sample.img_shape)
+            for outputs, sample in zip(zip(*decoded), batch_data_samples)
+        ]
+
+
 @MODELS.register_module()
-class HOIHead(BaseModule):
+class HOIHead(TripletHead):
     """Two boxes, an object class and verbs for each query, shared by the decoder's layers."""
 
     def __init__(
@@ -49,16 +78,12 @@ class HOIHead(BaseModule):
         test_cfg: dict | None = None,
         embed_dims: int = 256,
     ) -> None:
-        super().__init__()
-        self.object_classifier = nn.Linear(embed_dims, num_objects + 1)
+        super().__init__(num_objects, num_verbs, embed_dims)
         self.verb_classifier = nn.Linear(embed_dims, num_verbs)
-        self.human_box, self.object_box = (
-            MLP(embed_dims, [embed_dims] * 2 + [4]) for _ in range(2)
-        )
+        self.human_box = MLP(embed_dims, [embed_dims] * 2 + [4])
         nn.init.constant_(self.verb_classifier.bias, -4.0)  # nearly every query has no verb
         self.criterion = MODELS.build(loss)
         self.assigner = TASK_UTILS.build(train_cfg["assigner"])
-        self.register_buffer("possible", torch.ones(num_objects, num_verbs))
 
     def forward(self, hidden_states: Tensor) -> PairOutputs:
         """Take (layers, batch, queries, channels). The heads stay in float32."""
@@ -76,18 +101,10 @@ class HOIHead(BaseModule):
         with torch.autocast(hidden_states.device.type, enabled=False):
             return self.criterion(outputs, targets, self.assigner.assign(outputs, targets))
 
-    def decode(self, hidden_states: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Give a batch of what ``select_triplets`` takes. Scores follow the paper's Eq. 4."""
-        objects, verbs, *boxes = (output[0] for output in self(hidden_states[-1:]))
+    def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
+        """Scores follow the paper's Eq. 4. An absent object's box is untrained, so it is the human's."""
+        objects, verbs, humans, things = (output[0] for output in self(hidden_states[-1:]))
         confidence, labels = objects.softmax(-1)[..., :-1].max(-1)
         scores = verbs.sigmoid() * confidence[..., None] * self.possible[labels]
-        return bbox_cxcywh_to_xyxy(boxes[0]), bbox_cxcywh_to_xyxy(boxes[1]), labels.int(), scores
-
-    def predict(
-        self, hidden_states: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool
-    ) -> list[InstanceData]:
-        pictures = zip(*(output.detach().cpu().numpy() for output in self.decode(hidden_states)))
-        return [
-            triplet_instances(outputs, sample.ori_shape if rescale else sample.img_shape)
-            for outputs, sample in zip(pictures, batch_data_samples)
-        ]
+        things = things + self.is_nothing[labels][..., None] * (humans - things)
+        return bbox_cxcywh_to_xyxy(humans), bbox_cxcywh_to_xyxy(things), labels.int(), scores

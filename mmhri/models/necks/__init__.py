@@ -1,5 +1,11 @@
 """Necks."""
 
-from mmhri.models.necks import light_decoder, query_refiner, support_features
+from mmhri.models.necks import (
+    candidates,
+    light_decoder,
+    query_refiner,
+    spatial_features,
+    support_features,
+)
 
-__all__ = ["light_decoder", "query_refiner", "support_features"]
+__all__ = ["candidates", "light_decoder", "query_refiner", "spatial_features", "support_features"]

@@ -2,80 +2,51 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from typing import Any, NamedTuple, Sequence
 
-import numpy as np
 import torch
 from mmdet.structures import DetDataSample
 from mmengine.model import BaseModule
-from PIL import Image
 from torch import Tensor, nn
-from torchvision.ops import MLP
 
-from mmhri.models.task_modules.sentences import sentence
-from mmhri.models.task_modules.spatial_statistics import fit_gaussians, layouts, spatial_maps
+from mmhri.models.necks.candidates import Samples, given
 from mmhri.registry import MODELS, TASK_UTILS, build_optional
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import existing
+
+
+class Support(NamedTuple):
+    """(batch, K, channels) features; the (batch, K, 2) pairs and (batch, slots) scores behind them."""
+
+    features: Tensor
+    candidates: Tensor | None = None
+    logits: Tensor | None = None
 
 
 @MODELS.register_module()
 class ProductAggregation(nn.Module):
+    def __init__(self, embed_dims: int, spatial_dims: int) -> None:
+        super().__init__()
+        if embed_dims != spatial_dims:
+            raise InputError(f"a product needs {embed_dims} spatial features, got {spatial_dims}")
+
     def forward(self, semantic: Tensor, spatial: Tensor) -> Tensor:
         return semantic * spatial
 
 
 @MODELS.register_module()
 class ConcatAggregation(nn.Module):
-    def __init__(self, embed_dims: int = 256) -> None:
+    def __init__(self, embed_dims: int, spatial_dims: int) -> None:
         super().__init__()
-        self.projection = nn.Linear(2 * embed_dims, embed_dims)
+        self.projection = nn.Linear(embed_dims + spatial_dims, embed_dims)
 
     def forward(self, semantic: Tensor, spatial: Tensor) -> Tensor:
         return self.projection(torch.cat([semantic, spatial], -1))
 
 
-@MODELS.register_module()
-class SpatialMapEncoder(BaseModule):
-    """Draws each pair's boxes as a map, and encodes it with two convolutions and a projection.
-
-    The boxes are sampled in training. In testing they are the mean, so that results repeat.
-    """
-
-    def __init__(self, slots: int, embed_dims: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(
-            nn.Conv2d(2, 16, 5, stride=2, padding=2), nn.ReLU(), nn.MaxPool2d(2),
-            nn.Conv2d(16, 32, 5, stride=2, padding=2), nn.ReLU(), nn.MaxPool2d(2),
-            nn.Flatten(), nn.Linear(32 * 4 * 4, embed_dims),
-        )  # fmt: skip
-        nn.init.ones_(
-            self.layers[-1].get_parameter("bias")
-        )  # as a gate on the semantic features, it starts open
-        self.register_buffer("means", torch.zeros(slots, 6))
-        self.register_buffer("factors", torch.zeros(slots, 6, 6))
-
-    def fit(self, dataset: Any, pairs: list[tuple[int, int]]) -> None:
-        slot_of = {pair: slot for slot, pair in enumerate(pairs)}
-        samples, slots = [], []
-        for info in map(dataset.get_data_info, range(len(dataset))):
-            with Image.open(existing(info["img_path"])) as picture:  # reads only the header
-                rows = layouts(info["human_boxes"], info["object_boxes"], picture.size)
-            for row, verb in zip(*np.nonzero(info["verbs"] * info["has_object"][:, None])):
-                samples.append(rows[row])
-                slots.append(slot_of[info["labels"][row], verb])
-        fits = fit_gaussians(
-            np.reshape(samples, (-1, 6)), np.array(slots, int), np.array(pairs)[:, 1]
-        )
-        for buffer, values in zip((self.means, self.factors), fits):
-            buffer[: len(pairs)] = torch.from_numpy(values)
-
-    def forward(self, slots: Tensor) -> Tensor:
-        """Turn (N) pairs into (N, channels)."""
-        layout = self.means[slots]
-        if self.training:
-            layout = layout + (self.factors[slots] * torch.randn_like(layout)[:, None]).sum(-1)
-        return self.layers(spatial_maps(layout))
+def _projection(channels: int, embed_dims: int) -> nn.Linear:
+    layer = nn.Linear(channels, embed_dims)
+    nn.init.normal_(layer.weight)  # unit vectors in, unit variance out
+    return layer
 
 
 @MODELS.register_module()
@@ -86,7 +57,9 @@ class SupportFeatureGenerator(BaseModule):
     vectors, so inference needs no CLIP.
 
     Args:
-        sentences: A callable that turns sentences into vectors of its ``channels``.
+        phrasing: Turns a pair into a sentence.
+        sentences: Turns sentences into vectors of its ``channels``.
+        loss: For candidates that are learnt.
         spatial, aggregation: Leave both out for semantic features alone.
         slots: Room for this many pairs.
         top_k: The paper's K.
@@ -94,8 +67,10 @@ class SupportFeatureGenerator(BaseModule):
 
     def __init__(
         self,
+        candidates: dict,
+        phrasing: dict,
         sentences: dict,
-        loss: dict,
+        loss: dict | None = None,
         spatial: dict | None = None,
         aggregation: dict | None = None,
         slots: int = 600,
@@ -103,14 +78,14 @@ class SupportFeatureGenerator(BaseModule):
         embed_dims: int = 256,
     ) -> None:
         super().__init__()
-        self.top_k, self.sentences = top_k, TASK_UTILS.build(sentences)
-        self.sampler = MLP(embed_dims, [embed_dims, embed_dims, slots])
-        nn.init.constant_(self.sampler[-2].bias, -4.5)  # a picture shows few of the pairs
-        self.semantic = nn.Linear(self.sentences.channels, embed_dims)
-        nn.init.normal_(self.semantic.weight)  # unit vectors in, unit variance out
-        self.spatial = build_optional(spatial, slots=slots, embed_dims=embed_dims)
-        self.aggregation = build_optional(aggregation)
-        self.criterion = MODELS.build(loss)
+        self.top_k, slots = top_k, max(slots, top_k)
+        self.phrasing, self.sentences = TASK_UTILS.build(phrasing), TASK_UTILS.build(sentences)
+        self.sampler = build_optional(candidates, slots=slots, embed_dims=embed_dims)
+        self.semantic = _projection(self.sentences.channels, embed_dims)
+        self.spatial, self.criterion = build_optional(spatial, slots=slots), build_optional(loss)
+        if self.spatial is not None:
+            sizes = dict(embed_dims=embed_dims, spatial_dims=self.spatial.channels)
+            self.aggregation = build_optional(aggregation, **sizes)
         self.register_buffer("pairs", torch.zeros(slots, 2, dtype=torch.long))  # object, verb
         self.register_buffer("used", torch.zeros(slots))
         self.register_buffer("vectors", torch.zeros(slots, self.sentences.channels))
@@ -122,33 +97,67 @@ class SupportFeatureGenerator(BaseModule):
             raise InputError(
                 f"support_generator.slots is {len(self.pairs)}, but the data has {count} pairs"
             )
-        said = [sentence(names["objects"][label], names["verbs"][verb]) for label, verb in pairs]
+        said = [
+            self.phrasing(names["objects"][thing], names["verbs"][verb]) for thing, verb in pairs
+        ]
         self.pairs[:count], self.vectors[:count] = torch.tensor(pairs), self.sentences(said)
         self.used.copy_(torch.arange(len(self.used)) < count)
         if self.spatial is not None:
             self.spatial.fit(dataset, pairs)
 
-    def forward(self, memory: Tensor, padding: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Give (batch, K, channels) support features and the sampler's (batch, slots) logits.
-
-        Args:
-            memory: (batch, places, channels) from the encoder.
-            padding: (batch, places), true where there is no picture.
-        """
-        real = (
-            torch.ones_like(memory[..., :1]) if padding is None else (~padding)[..., None].float()
-        )
-        logits = self.sampler((memory * real).sum(1) / real.sum(1))
-        chosen = (logits - 1e4 * (1 - self.used)).topk(self.top_k).indices
+    def forward(
+        self, memory: Tensor, padding: Tensor | None = None, samples: Samples = None
+    ) -> Support:
+        """Take the encoder's (batch, places, channels), and (batch, places) true where padded."""
+        real = torch.ones_like(memory[..., 0]) if padding is None else 1 - padding.float()
+        pooled = (memory * real[..., None]).sum(1) / real.sum(1, keepdim=True)
+        logits = self.sampler(pooled, samples, self)
+        scores, chosen = (logits.float() - 1e4 * (1 - self.used)).topk(self.top_k)
+        chosen = torch.where(scores > -1e3, chosen, chosen[:, :1])  # too few: the best repeats
         features = self.semantic(self.vectors[chosen])
-        if self.spatial is not None and self.aggregation is not None:
-            features = self.aggregation(features, self.spatial(chosen.flatten()).view_as(features))
-        return features, logits
+        if self.spatial is not None:
+            spatial = self.spatial(chosen.flatten()).unflatten(0, (-1, self.top_k))
+            features = self.aggregation(features, spatial)
+        return Support(features, self.pairs[chosen], logits)
 
-    def loss(self, logits: Tensor, samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
+    def shown(self, samples: Sequence[DetDataSample]) -> Tensor:
+        """Give (batch, slots), 1 where the picture has the pair."""
         labels, verbs = self.pairs.T
-        shown = [
+        flags = [
             ((truth.labels[:, None] == labels) & (truth.verbs[:, verbs] > 0)).any(0)
             for truth in (sample.gt_instances for sample in samples)
         ]
-        return dict(loss_oa=self.criterion(logits, torch.stack(shown) * self.used, self.used))
+        return torch.stack(flags) * self.used
+
+    def loss(self, support: Support, samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
+        if self.criterion is None:
+            return {}
+        return dict(loss_oa=self.criterion(support.logits, self.shown(samples), self.used))
+
+
+@MODELS.register_module()
+class CaptionFeatures(BaseModule):
+    """The paper's Table 3b: the support features are ``top_k`` of the picture's own captions."""
+
+    def __init__(self, sentences: dict, top_k: int = 5, embed_dims: int = 256) -> None:
+        super().__init__()
+        self.top_k, self.sentences = top_k, TASK_UTILS.build(sentences)
+        self.semantic = _projection(self.sentences.channels, embed_dims)
+        self.cache: dict[str, Tensor] = {}
+
+    def fit(self, dataset: Any) -> None:
+        """Captions are encoded as they come."""
+
+    def forward(self, memory: Tensor, padding: Tensor | None, samples: Samples) -> Support:
+        for sample in given(samples):
+            if not sample.get("captions"):
+                raise InputError(f"{sample.img_path}: has no caption in the data set's captions")
+            if sample.img_path not in self.cache:
+                self.cache[sample.img_path] = self.sentences(
+                    (sample.captions * self.top_k)[: self.top_k]
+                )
+        vectors = torch.stack([self.cache[sample.img_path] for sample in given(samples)])
+        return Support(self.semantic(vectors.to(memory.device)))
+
+    def loss(self, support: Support, samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
+        return {}

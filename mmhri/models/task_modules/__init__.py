@@ -1,5 +1,5 @@
 """Parts without weights."""
 
-from mmhri.models.task_modules import hoi_assigner, sentences, spatial_statistics
+from mmhri.models.task_modules import fast_paths, hoi_assigner, sentences
 
-__all__ = ["hoi_assigner", "sentences", "spatial_statistics"]
+__all__ = ["fast_paths", "hoi_assigner", "sentences"]

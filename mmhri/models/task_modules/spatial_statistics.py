@@ -10,10 +10,21 @@ from typing import Sequence
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor
+
+from mmhri.runtime.errors import InputError
 
 MAP_SIDE, HUMAN_CORNER = 64, 16
 PRIOR_SAMPLES = 2.0  # how many samples the wider statistics are worth to a pair
+
+
+def correlated(distribution: str) -> np.ndarray:
+    """Give (6, 6), 1 where two of a layout's numbers may vary together."""
+    groups = dict(bivariate=(2, 2, 2), multivariate=(4, 2))
+    if distribution not in groups:
+        raise InputError(f"expected a distribution among {list(groups)}, got {distribution!r}")
+    return block_diag(*(np.ones((size, size)) for size in groups[distribution]))
 
 
 def layouts(humans: np.ndarray, objects: np.ndarray, picture: Sequence[int]) -> np.ndarray:
@@ -30,9 +41,9 @@ def _shrunk(samples: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> tu
 
 
 def fit_gaussians(
-    samples: np.ndarray, pair_of_sample: np.ndarray, verb_of_pair: np.ndarray
+    samples: np.ndarray, pair_of_sample: np.ndarray, verb_of_pair: np.ndarray, together: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give (pairs, 6) means and (pairs, 6, 6) Cholesky factors of three bivariate Gaussians.
+    """Give (pairs, 6) means and (pairs, 6, 6) Cholesky factors, ``together`` as in ``correlated``.
 
     A rare pair leans on its verb's statistics, and a rare verb on those of all samples.
     """
@@ -43,8 +54,7 @@ def fit_gaussians(
     }
     fits = [_shrunk(samples[pair_of_sample == i], *by_verb[v]) for i, v in enumerate(verb_of_pair)]
     means, covariances = map(np.array, zip(*fits))
-    bivariate = np.kron(np.eye(3), np.ones((2, 2)))
-    return means, np.linalg.cholesky(covariances * bivariate + 1e-6 * np.eye(6))
+    return means, np.linalg.cholesky(covariances * together + 1e-6 * np.eye(6))
 
 
 def spatial_maps(layout: Tensor) -> Tensor:

@@ -1,5 +1,5 @@
 # SSRT to the letter of the paper. The README beside this file says why the default differs.
-_base_ = "ssrt_r50_8xb2-150e_vcoco-mini.py"
+_base_ = "ssrt_r50_8xb2-150e_vcoco.py"
 
 model = dict(
     decoder_self_attention=False,

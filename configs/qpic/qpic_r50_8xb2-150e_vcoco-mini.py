@@ -1,1 +1,0 @@
-_base_ = ["../_base_/default_runtime.py", "../_base_/qpic_r50.py", "../_base_/vcoco_mini_150e.py"]

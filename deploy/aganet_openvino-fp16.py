@@ -1,0 +1,3 @@
+_base_ = "aganet_openvino.py"
+
+precision = "float16"

@@ -1,0 +1,3 @@
+_base_ = "aganet_tensorrt.py"
+
+precision = "float16"

@@ -1,0 +1,3 @@
+_base_ = "../ssrt_tensorrt-fp16.py"
+
+onnx_config = dict(input_shape=(800, 608))

@@ -1,0 +1,3 @@
+_base_ = "pairs_openvino.py"
+
+precision = "int8"

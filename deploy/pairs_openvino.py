@@ -1,0 +1,3 @@
+_base_ = "pairs_onnxruntime.py"
+
+backend_config = dict(type="openvino")

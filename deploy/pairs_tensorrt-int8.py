@@ -1,0 +1,3 @@
+_base_ = "pairs_tensorrt.py"
+
+precision = "int8"

@@ -1,0 +1,3 @@
+_base_ = "papnet_onnxruntime.py"
+
+precision = "float16"

@@ -1,0 +1,3 @@
+_base_ = "papnet_openvino.py"
+
+precision = "float16"

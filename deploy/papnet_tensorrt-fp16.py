@@ -1,0 +1,3 @@
+_base_ = "papnet_tensorrt.py"
+
+precision = "float16"

@@ -1,0 +1,3 @@
+_base_ = "papnet_onnxruntime.py"
+
+backend_config = dict(type="tensorrt")

@@ -1,0 +1,3 @@
+_base_ = "ssrt_onnxruntime.py"
+
+precision = "float16"

@@ -1,0 +1,3 @@
+_base_ = "ssrt_openvino.py"
+
+precision = "int8"

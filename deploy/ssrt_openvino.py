@@ -1,0 +1,3 @@
+_base_ = "ssrt_onnxruntime.py"
+
+backend_config = dict(type="openvino")

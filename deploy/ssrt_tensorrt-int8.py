@@ -1,0 +1,3 @@
+_base_ = "ssrt_tensorrt.py"
+
+precision = "int8"

@@ -1,0 +1,127 @@
+"""The one form that every layout of human-object annotations, and every prediction, is read into."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Iterable, Sequence
+
+import numpy as np
+
+from mmhri.runtime.errors import InputError
+from mmhri.runtime.interactions import NOTHING
+
+NO_BOX = (np.nan,) * 4
+COLUMNS = ("pictures", "human_boxes", "object_boxes", "labels", "actions", "scores")
+
+
+@dataclass(frozen=True)
+class TripletTable:
+    """A row for each triplet of a set of pictures.
+
+    Attributes:
+        files, objects, verbs: The names that ``pictures``, ``labels`` and ``actions`` index. A
+            verb carries its role, as in ``cut instr``.
+        human_boxes, object_boxes: (N, 4) 0-based corners. An absent object is all NaN, and its
+            label names ``NOTHING``.
+        pairs: The (object, verb) pairs that the layout lists as possible, if it does.
+    """
+
+    files: list[str]
+    objects: list[str]
+    verbs: list[str]
+    pictures: np.ndarray
+    human_boxes: np.ndarray
+    object_boxes: np.ndarray
+    labels: np.ndarray
+    actions: np.ndarray
+    scores: np.ndarray
+    pairs: list[tuple[int, int]] = field(default_factory=list)
+
+    @classmethod
+    def from_rows(
+        cls,
+        files: Sequence[str],
+        objects: Sequence[str],
+        verbs: Sequence[str],
+        rows: Iterable[tuple],
+        pairs: Iterable[tuple[int, int]] = (),
+    ) -> TripletTable:
+        """Check (picture, human box, object box, label, verb, score) rows, and make them a table."""
+        pictures, humans, things, labels, actions, scores = list(zip(*rows)) or [()] * 6
+        for boxes in (humans, things):
+            if set(map(len, boxes)) - {4}:
+                odd = next(i for i, box in enumerate(boxes) if len(box) != 4)
+                raise InputError(f"{files[pictures[odd]]} has a box that is not [x1, y1, x2, y2]")
+        table = cls(
+            list(files),
+            list(objects),
+            list(verbs),
+            np.array(pictures, int),
+            np.array(humans, float).reshape(-1, 4),
+            np.array(things, float).reshape(-1, 4),
+            np.array(labels, int),
+            np.array(actions, int),
+            np.array(scores, float),
+            list(pairs),
+        )
+        table._refuse(~np.isfinite(table.scores), "a score that is not a number")
+        boxes = np.hstack([table.human_boxes, table.object_boxes_or_humans])
+        table._refuse(~np.isfinite(boxes).all(1), "a corner that is not a number")
+        for ids, names, kind in ((table.labels, objects, "object"), (table.actions, verbs, "verb")):
+            table._refuse(
+                (ids < 0) | (ids >= len(names)), f"{kind} ids past the {len(names)} named"
+            )
+        return table
+
+    def _refuse(self, faulty: np.ndarray, fault: str) -> None:
+        if faulty.any():
+            raise InputError(f"{self.files[self.pictures[faulty.argmax()]]} has {fault}")
+
+    def check_corners(self) -> TripletTable:
+        """Refuse boxes that end before they start, as most do when [x, y, width, height] is given."""
+        for boxes in (self.human_boxes, self.object_boxes):
+            self._refuse((boxes[:, 2:] < boxes[:, :2]).any(1), "a box that is not [x1, y1, x2, y2]")
+        return self
+
+    @property
+    def has_object(self) -> np.ndarray:
+        return ~np.isnan(self.object_boxes).all(1)
+
+    @property
+    def object_boxes_or_humans(self) -> np.ndarray:
+        return np.where(self.has_object[:, None], self.object_boxes, self.human_boxes)
+
+    def rows(self, kept: Any) -> TripletTable:
+        return replace(self, **{name: getattr(self, name)[kept] for name in COLUMNS})
+
+    def by_picture(self) -> list[np.ndarray]:
+        """Give each picture's row numbers."""
+        order = np.argsort(self.pictures, kind="stable")
+        return np.split(order, np.searchsorted(self.pictures[order], range(1, len(self.files))))
+
+    def renamed(self, objects: Sequence[str], verbs: Sequence[str]) -> TripletTable:
+        """Index other lists of names. A name that they lack becomes -1."""
+        labels, actions = positions(self.objects, objects), positions(self.verbs, verbs)
+        pairs = [(int(labels[label]), int(actions[verb])) for label, verb in self.pairs]
+        return replace(
+            self,
+            objects=list(objects),
+            verbs=list(verbs),
+            labels=labels[self.labels],
+            actions=actions[self.actions],
+            pairs=[pair for pair in pairs if min(pair) >= 0],
+        )
+
+
+def plain_name(name: str) -> str:
+    """Spell a class so that ``Dining_Table`` and ``dining table`` are one."""
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def positions(names: Sequence[str], among: Sequence[str]) -> np.ndarray:
+    index = {plain_name(name): position for position, name in enumerate(among)}
+    return np.array([index.get(plain_name(name), -1) for name in names], int)
+
+
+def with_nothing(objects: Sequence[str]) -> list[str]:
+    return list(objects) if NOTHING in objects else [*objects, NOTHING]

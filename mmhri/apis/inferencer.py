@@ -1,0 +1,87 @@
+"""What the Inferencers share: safe loading, reading pictures, and saving drawings."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine import Config
+from mmengine.infer import BaseInferencer
+
+from mmhri.apis.runs import MIM, load_config, sized_for
+from mmhri.compat.checkpoints import load_weights
+from mmhri.runtime import Frame, InputError
+from mmhri.runtime.bundle import SHIPPED
+from mmhri.runtime.files import pictures_in, read_image, write_image
+
+
+class PictureInferencer(BaseInferencer):
+    """Takes a path, a folder, a BGR array or a ``Frame``, or a list of them.
+
+    With ``return_vis=True`` or an ``out_dir``, a call also draws its predictions.
+
+    Args:
+        model, weights: A config and its checkpoint. By default, the shipped model.
+    """
+
+    shipped: tuple[str, str]  # the default's config and weights
+    visualize_kwargs = {"return_vis", "out_dir"}
+
+    def __init__(
+        self,
+        model: str | Config | None = None,
+        weights: str | None = None,
+        device: str | None = None,
+    ) -> None:
+        if model is not None and weights is None:
+            raise InputError("expected weights beside the config")
+        weights = str(weights or SHIPPED / self.shipped[1])
+        cfg = model if isinstance(model, Config) else load_config(model or MIM / self.shipped[0])
+        super().__init__(sized_for(cfg, weights), device=device, scope="mmhri", show_progress=False)
+        self.names = load_weights(self.model, weights)
+
+    def _load_weights_to_model(self, *args: Any, **kwargs: Any) -> None:
+        """Upstream would unpickle them; ``__init__`` loads them safely."""
+
+    def _init_pipeline(self, cfg: Config) -> Any:
+        def as_frame(given: Any) -> Frame:
+            if isinstance(given, Frame):
+                return given
+            return Frame(given if isinstance(given, np.ndarray) else read_image(given))
+
+        return as_frame
+
+    def _init_collate(self, cfg: Config) -> Any:
+        return list
+
+    def _inputs_to_list(self, inputs: Any) -> list:
+        if isinstance(inputs, (str, Path)) and Path(inputs).is_dir():
+            return pictures_in(inputs)
+        return list(inputs) if isinstance(inputs, (list, tuple)) else [inputs]
+
+    def draw(self, color: np.ndarray, sample: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def plain(self, sample: Any) -> Any:
+        raise NotImplementedError
+
+    def visualize(
+        self, inputs: list, preds: list, return_vis: bool = False, out_dir: str = ""
+    ) -> list[np.ndarray]:
+        kept = []
+        for index, (given, sample) in enumerate(
+            zip(inputs, preds) if return_vis or out_dir else ()
+        ):
+            drawn = self.draw(self.pipeline(given).color, sample)
+            kept += [drawn] * return_vis
+            if out_dir:
+                stem = f"_{Path(given).stem}" if isinstance(given, (str, Path)) else ""
+                write_image(Path(out_dir, f"{index:06d}{stem}.jpg"), drawn)
+        return kept
+
+    def postprocess(
+        self, preds: list, visualization: list, return_datasamples: bool = False
+    ) -> dict:
+        predictions = preds if return_datasamples else list(map(self.plain, preds))
+        return dict(predictions=predictions, visualization=visualization)

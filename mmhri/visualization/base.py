@@ -1,0 +1,41 @@
+"""What the visualisers share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from mmengine.visualization import Visualizer
+
+from mmhri.runtime.files import write_image
+
+
+def spotlit(color: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Dim a picture where a map of its size, in 0 to 1, is low."""
+    return (color * (0.35 + 0.65 * weight[..., None])).astype(np.uint8)
+
+
+class SampleVisualizer(Visualizer):
+    def draw(self, color: np.ndarray, sample: Any) -> np.ndarray:
+        """Draw a sample on a BGR picture."""
+        raise NotImplementedError
+
+    def add_datasample(
+        self,
+        name: str,
+        image: np.ndarray,
+        data_sample: Any,
+        show: bool = False,
+        out_file: str | None = None,
+        step: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        """``image`` is RGB, as for every OpenMMLab visualiser."""
+        drawn = self.draw(np.ascontiguousarray(image[..., ::-1]), data_sample)
+        self.set_image(drawn[..., ::-1])
+        if show:
+            self.show(win_name=name)
+        if out_file is not None:
+            write_image(out_file, drawn)
+        else:
+            self.add_image(name, self.get_image(), step)

@@ -5,6 +5,6 @@ codebase_config = dict(task="InteractionDetection")
 onnx_config = dict(
     input_shape=(1088, 800),
     input_names=["image", "shape"],
-    output_names=["human_boxes", "object_boxes", "labels", "scores"],
+    output_names=["human_boxes", "object_boxes", "labels", "scores", "human_scores"],
 )
 int8_layers = "/layer[1-4]/"  # the ResNet, but for its first convolution

@@ -22,7 +22,7 @@ DTYPES = {1: torch.float32, 2: torch.uint8, 6: torch.int32, 7: torch.int64, 9: t
 DTYPES.update({10: torch.float16, 11: torch.float64})
 # The inputs from this place on are sizes or axes. They stay on the host, so nothing waits for them.
 HOST_FROM = dict.fromkeys(
-    "Reshape Expand Slice Squeeze Unsqueeze Split Tile TopK ReduceSum Resize Clip CumSum Pad".split(),
+    ["Reshape", "Expand", "Slice", "Squeeze", "Unsqueeze", "Split", "Tile", "TopK", "ReduceSum", "Resize", "Clip", "CumSum", "Pad"],
     1,
 )
 
@@ -198,7 +198,10 @@ def has_gpu() -> bool:
 
 
 def interpreter_for(graph: bytes, device: str, half: bool) -> Interpreter:
-    return Interpreter(onnx.load_from_string(folded(graph)).graph, device, half)
+    model = onnx.load_from_string(graph)
+    if any(node.op_type == "Constant" for node in model.graph.node):
+        return Interpreter(onnx.load_from_string(folded(graph)).graph, device, half)
+    return Interpreter(model.graph, device, half=False)  # folded on export, in its own precision
 
 
 def load(graph: bytes, threads: int) -> Engine:

@@ -13,6 +13,9 @@ Models:
   - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py
+  - Name: aganet_causal_1xb32_teach
+    In Collection: AGANet
+    Config: configs/aganet/aganet_causal_1xb32_teach.py
   - Name: aganet_tables_aug-dist-gt
     In Collection: AGANet
     Config: configs/aganet/tables/aug-dist-gt.py

@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, Iterator
+from typing import Iterator
 
 from mmhri.annotations.table import NO_BOX, TripletTable, plain_name
 from mmhri.runtime.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any, Iterable, Sequence
 import numpy as np
 
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import NOTHING
+from mmhri.runtime.interactions import NOTHING, Interaction, Triplets, named
 
 NO_BOX = (np.nan,) * 4
 COLUMNS = ("pictures", "human_boxes", "object_boxes", "labels", "actions", "scores")
@@ -98,6 +98,10 @@ class TripletTable:
         """Give each picture's row numbers."""
         order = np.argsort(self.pictures, kind="stable")
         return np.split(order, np.searchsorted(self.pictures[order], range(1, len(self.files))))
+
+    def interactions(self, rows: np.ndarray) -> list[Interaction]:
+        triplets = Triplets._make([*(getattr(self, name)[rows] for name in COLUMNS[1:]), rows])
+        return named(triplets, self.objects, self.verbs)
 
     def renamed(self, objects: Sequence[str], verbs: Sequence[str]) -> TripletTable:
         """Index other lists of names. A name that they lack becomes -1."""

@@ -37,7 +37,7 @@ def sized_for(cfg: Config, checkpoint: str) -> Config:
     return sized(cfg, class_names(checkpoint)) if is_unsized(cfg) else cfg
 
 
-def _runner(cfg: Config) -> Runner:
+def build_runner(cfg: Config) -> Runner:
     use_safe_loader()
     allow_cpu_processes(cfg)
     if not cfg.get("work_dir"):
@@ -46,7 +46,7 @@ def _runner(cfg: Config) -> Runner:
 
 
 def train(cfg: Config) -> Runner:
-    runner = _runner(cfg)
+    runner = build_runner(cfg)
     runner.train()
     return runner
 
@@ -57,7 +57,7 @@ def test(cfg: Config, checkpoint: str, backend: str = "auto") -> dict[str, float
     cfg.load_from, cfg.resume = None, False
     is_bundle = existing(checkpoint).suffix == SUFFIX
     cfg = sized_for(cfg, checkpoint)
-    runner = _runner(cfg)
+    runner = build_runner(cfg)
     if is_bundle:
         from mmdeploy.apis import build_task_processor
 

@@ -6,7 +6,7 @@ import argparse
 from typing import Sequence
 
 from mmhri import __version__
-from mmhri.cli import demo, evaluate, hoi, run
+from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, record, run, teach
 from mmhri.cli.failures import guarded
 
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"mmhri {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, demo, hoi, evaluate):
+    for module in (run, demo, hoi, record, teach, convert, evaluate, bench, doctor):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -25,14 +25,14 @@ def main(args: Namespace) -> int:
     from mmhri.runtime.engines import check_backend
     from mmhri.runtime.sources.background import prefetched
     from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
-    from mmhri.synthetic.demo_scene import FPS, SCRIPT, DemoScene
+    from mmhri.synthetic.demo_scene import SCRIPT, DemoScene
 
     check_backend(args.backend)
     recording, events, video = (
         args.out / name for name in ("rendered-scene", "events.jsonl", "demo.mp4")
     )
     print(f"Rendering a person who performs {', '.join(SCRIPT)}", file=sys.stderr)
-    write_rgbd_folder(recording, prefetched(DemoScene().frames()), FPS)
+    write_rgbd_folder(recording, prefetched(DemoScene().frames()))
     parser = ArgumentParser()
     run.add_arguments(parser)
     options = [f"--events={events}", f"--video={video}", f"--backend={args.backend}"]

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import os
+import shutil
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Sequence
+from typing import TYPE_CHECKING, Callable, Sequence
 
-from mmhri.cli.shared import add_backend, for_each, refuse_clashes
+from mmhri.cli.hoi_model import add_detr, hoi_bundle
+from mmhri.cli.shared import (
+    add_backend,
+    add_topics,
+    comma_list,
+    for_each,
+    refuse_clashes,
+    topics_of,
+)
 
 if TYPE_CHECKING:
     from mmhri.runtime.sources import Source
@@ -16,12 +25,21 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="+", metavar="SOURCE", help="an image, a folder of images or a video")
-    add("--model", required=True, metavar="M", help="an SSRT or QPIC bundle from tools/deploy.py")
+    add(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="an image, a folder of them, a video or a camera",
+    )
+    add("--model", default="default", metavar="M", help="default, or a bundle from tools/deploy.py")
     add("--json", default="-", metavar="F", help="JSON Lines (default: standard output)")
     add("--show-dir", type=Path, metavar="DIR", help="gets each source with its interactions drawn")
     add("--threshold", type=float, default=0.3, metavar="T", help="the lowest score (default: 0.3)")
-    add_backend(parser)
+    add("--verbs", type=comma_list, metavar="A,B", help="score these phrases with CLIP instead")
+    add("--training-set", type=Path, metavar="F", help="also save the results as model-made labels")
+    add("--export", metavar="BUNDLE", help="save the default model for a robot with this --backend")
+    for more in (add_detr, add_topics, add_backend):
+        more(parser)
 
 
 def _expanded(names: Sequence[str]) -> list[str]:
@@ -52,37 +70,70 @@ def _drawing_paths(sources: Sequence[Source], folder: Path) -> dict[str, str]:
     return paths
 
 
+def _detector(args: Namespace) -> Callable:
+    from mmhri.runtime.bundle import Bundle
+    from mmhri.runtime.engines import check_backend
+    from mmhri.runtime.errors import require
+    from mmhri.runtime.files import blamed_on
+    from mmhri.runtime.interactions import InteractionDetector
+
+    check_backend(args.backend)
+    if args.verbs:
+        require("open_clip", "all", "--verbs")
+    path = hoi_bundle(args.model, args.backend, args.detr)
+    with blamed_on(path, "a hoi bundle"):
+        detector = InteractionDetector(Bundle.load(path, "hoi"), args.backend)
+    if not args.verbs:
+        return detector
+    from mmhri.apis.open_verbs import OpenVerbDetector
+
+    return OpenVerbDetector(detector, args.verbs)
+
+
 def main(args: Namespace) -> int:
     from mmhri.runtime import Frame, InputError, open_source, outputs
-    from mmhri.runtime.bundle import Bundle
     from mmhri.runtime.drawing import draw_interactions
-    from mmhri.runtime.engines import check_backend
-    from mmhri.runtime.files import blamed_on, write_image
-    from mmhri.runtime.interactions import InteractionDetector
+    from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, write_image
 
     if not 0 <= args.threshold <= 1:
         raise InputError(f"expected --threshold between 0 and 1, got {args.threshold}")
-    check_backend(args.backend)
+    if not (args.sources or args.export):
+        raise InputError("expected a SOURCE")
     names = _expanded(args.sources)
-    sources = [open_source(name) for name in names]
+    sources = [open_source(name, **topics_of(args)) for name in names]
+    for source in sources if args.training_set else ():
+        if Path(source.name).suffix.lower() not in IMAGE_SUFFIXES:
+            raise InputError(f"{source.name}: a training set is made of images")
     drawings = _drawing_paths(sources, args.show_dir) if args.show_dir else {}
-    refuse_clashes([*names, args.model], [args.json, *drawings.values()])
-    with blamed_on(args.model, "a hoi bundle"):
-        detector = InteractionDetector(Bundle.load(args.model, "hoi"), args.backend)
+    written = [args.json, args.training_set, args.export, *drawings.values()]
+    refuse_clashes([*names, args.model], written)
+    if args.export:
+        with atomic(args.export) as scratch:
+            shutil.copyfile(hoi_bundle(args.model, args.backend, args.detr), scratch)
+    if not sources:
+        return 0
+    detect = _detector(args)
 
     def process(source: Source) -> None:
         drawing = drawings.get(source.name, "")
         with ExitStack() as stack:
             video = drawing.endswith(".mp4") and stack.enter_context(outputs.video_file(drawing))
+            # Ctrl-C is how a camera ends, and its video is then complete.
+            stack.enter_context(suppress(*[KeyboardInterrupt] * source.live))
             for index, frame in enumerate(source):
                 if not isinstance(frame, Frame):
                     raise InputError(f"{source.name}: has skeletons and no pictures")
-                found = detector(frame.color, args.threshold)
+                found = detect(frame.color, args.threshold)
                 write(outputs.hoi_record(source.name, index, found))
+                if label:
+                    name = Path(os.path.relpath(source.name, args.training_set.parent)).as_posix()
+                    label(outputs.training_record(name, found, "model"))
                 if video:
                     video.write(draw_interactions(frame.color, found), frame.time)
                 elif drawing:
                     write_image(drawing, draw_interactions(frame.color, found))
 
-    with outputs.json_lines(args.json, any(source.live for source in sources)) as write:
+    with ExitStack() as files:
+        write = files.enter_context(outputs.json_lines(args.json, any(s.live for s in sources)))
+        label = args.training_set and files.enter_context(outputs.json_lines(args.training_set))
         return for_each(sources, process)

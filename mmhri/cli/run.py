@@ -7,7 +7,8 @@ import time
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
-from mmhri.cli.shared import add_backend, for_each, refuse_clashes
+from mmhri.cli.hoi_model import add_detr, hoi_bundle
+from mmhri.cli.shared import add_backend, add_show, add_topics, for_each, refuse_clashes, topics_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "sources",
         nargs="+",
         metavar="SOURCE",
-        help="a camera index, URL, video, image, RealSense bag, RGB-D folder or skeleton file",
+        help="a camera index, realsense, URL, video, image, bag, RGB-D folder or skeleton file",
     )
     add(
         "--events", default="-", metavar="F", help="JSON Lines of events (default: standard output)"
@@ -26,26 +27,34 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--gestures", default="default", metavar="MODEL", help="default, msrc12 or a bundle")
     add("--pose-model", default="default", metavar="MODEL", help="default or a bundle")
     add("--mirrored", action="store_true", help="the source shows a mirror image")
-    add_backend(parser)
+    add("--hoi", action="store_true", help="also report when interactions start and end")
+    add("--hoi-model", metavar="MODEL", help="a bundle for --hoi, in place of the default model")
+    for more in (add_detr, add_show, add_topics, add_backend):
+        more(parser)
 
 
 def main(args: Namespace) -> int:
     from mmhri.runtime import Pipeline, outputs
     from mmhri.runtime.drawing import Annotator
+    from mmhri.runtime.engines import check_backend
+    from mmhri.runtime.preview import preview
     from mmhri.runtime.sources import Source, open_source
 
-    sources = [open_source(name) for name in args.sources]
-    inputs = [*args.sources, args.gestures, args.pose_model]
+    sources = [open_source(name, **topics_of(args)) for name in args.sources]
+    inputs = [*args.sources, args.gestures, args.pose_model, args.hoi_model or "default"]
     refuse_clashes(inputs, [args.events, args.poses, args.video])
-    pipeline = Pipeline(args.gestures, args.pose_model, args.backend, args.mirrored)
+    check_backend(args.backend)
+    hoi = hoi_bundle(inputs[-1], args.backend, args.detr) if args.hoi or args.hoi_model else None
+    pipeline = Pipeline(args.gestures, args.pose_model, args.backend, args.mirrored, hoi=hoi)
     live = any(source.live for source in sources)
     with ExitStack() as stack:
         write_event = stack.enter_context(outputs.json_lines(args.events, live))
         write_pose = args.poses and stack.enter_context(outputs.json_lines(args.poses, live))
         video = args.video and stack.enter_context(outputs.video_file(args.video))
+        show = args.show and stack.enter_context(preview("mmhri"))
 
         def process(source: Source) -> None:
-            pipeline.reset()
+            pipeline.reset(source.live)
             annotator, events, start = Annotator(), 0, time.perf_counter()
             for frame in source:
                 result = pipeline.update(frame)
@@ -54,8 +63,15 @@ def main(args: Namespace) -> int:
                     write_event(outputs.event_record(source.name, event))
                 if write_pose:
                     write_pose(outputs.pose_record(source.name, result))
+                if video or show:
+                    drawn = annotator.update(frame, result)
                 if video:
-                    video.write(annotator.update(frame, result), frame.time)
+                    video.write(drawn, frame.time)
+                if show:
+                    show(drawn)
+            for event in pipeline.finish():
+                events += 1
+                write_event(outputs.event_record(source.name, event))
             rate = pipeline.frames / (time.perf_counter() - start)
             summary = f"frames: {pipeline.frames} ({rate:.0f} a second), events: {events}"
             print(f"{source.name}: {summary}", file=sys.stderr)

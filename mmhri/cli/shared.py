@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Callable, Sequence
 
 from mmhri.cli.failures import report
 
 if TYPE_CHECKING:
+    from mmhri.runtime.files import PathLike
     from mmhri.runtime.sources import Source
 
 
@@ -21,7 +22,24 @@ def add_backend(parser: ArgumentParser) -> None:
     )
 
 
-def refuse_clashes(inputs: Sequence[str], outputs: Sequence[str | None]) -> None:
+def add_show(parser: ArgumentParser) -> None:
+    parser.add_argument("--show", action="store_true", help="open a preview window")
+
+
+def add_topics(parser: ArgumentParser) -> None:
+    parser.add_argument("--color-topic", metavar="T", help="in a ROS bag that has several")
+    parser.add_argument("--depth-topic", metavar="T", help="the same, or none")
+
+
+def topics_of(args: Namespace) -> dict[str, str | None]:
+    return dict(color_topic=args.color_topic, depth_topic=args.depth_topic)
+
+
+def comma_list(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+
+
+def refuse_clashes(inputs: Sequence[PathLike], outputs: Sequence[PathLike | None]) -> None:
     """Stop before an output replaces an input or another output."""
     from mmhri.runtime import InputError
 

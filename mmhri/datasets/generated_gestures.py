@@ -31,13 +31,9 @@ class GeneratedGestureDataset(StreamDataset):
         super().__init__(**kwargs)
 
     def recordings(self) -> Iterator[Recording]:
-        choices = [*GESTURES, *[None] * 5]
         for seed in range(self.length):
             rng = np.random.default_rng(seed)
-            labels = [choices[index] for index in rng.integers(len(choices), size=5)]
-            if rng.random() < 0.3:
-                labels[2] = labels[1]  # a repeat must fire again
-            arms, spans = motion.arm_script(rng, labels)
+            arms, spans = self._script(rng)
             body, size = self._torso(rng, len(arms))
             xyz = motion.attach_arms(body, arms, size)
             xyz += rng.uniform((-0.6, 0, 1.2), (0.6, 0.6, 4)) - xyz[0, HIPS].mean(0)
@@ -45,6 +41,13 @@ class GeneratedGestureDataset(StreamDataset):
             yield Recording(
                 f"generated {seed}", str(seed), np.arange(len(xyz)) / RATE, skeletons, spans
             )
+
+    def _script(self, rng: Rng) -> tuple[np.ndarray, list[motion.Span]]:
+        choices = [*GESTURES, *[None] * 5]
+        labels = [choices[index] for index in rng.integers(len(choices), size=5)]
+        if rng.random() < 0.3:
+            labels[2] = labels[1]  # a repeat must fire again
+        return motion.arm_script(rng, labels)
 
     def _torso(self, rng: Rng, length: int) -> tuple[np.ndarray, float]:
         """Give (length, 10, 3) joints, and the size of the arms that suit them."""
@@ -61,3 +64,11 @@ class GeneratedGestureDataset(StreamDataset):
                 reach = np.median(sum(np.linalg.norm(bone, axis=-1) for bone in bones))
                 return body.astype(np.float64), reach / (UPPER_ARM + FOREARM)
         return motion.standing_body(rng, length), rng.uniform(0.9, 1.08)
+
+
+@DATASETS.register_module()
+class GeneratedIdleDataset(GeneratedGestureDataset):
+    """People who stand with their arms at rest, which is nobody's gesture."""
+
+    def _script(self, rng: Rng) -> tuple[np.ndarray, list[motion.Span]]:
+        return motion.arm_script(rng, [], gap=(4, 6))

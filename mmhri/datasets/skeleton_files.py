@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Iterator, Sequence
 
 import numpy as np
 
-from mmhri.datasets.streams import Recording, StreamDataset, active_part, span_with_core
+from mmhri.datasets.streams import (
+    Recording,
+    StreamDataset,
+    active_part,
+    mirrored_skeletons,
+    span_with_core,
+)
 from mmhri.registry import DATASETS
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import blamed_on, existing
+from mmhri.runtime.files import blamed_on, existing, read_json
 from mmhri.runtime.gestures import cleaned, has_torso
 from mmhri.runtime.joints import HEAD, SHOULDERS, WRISTS
 from mmhri.runtime.resampling import RATE
@@ -18,6 +25,22 @@ from mmhri.synthetic.arm_paths import GESTURES
 from mmhri.synthetic.motion import Span
 
 HOLD = 0.5  # seconds for which a clip's last pose is kept, so that a late event still counts
+
+
+def _with_last_pose_held(times: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.append(times, times[-1] + HOLD), cleaned(skeletons[[*range(len(times)), -1]])
+
+
+def _seen(times: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A clip with nobody in it stays whole, as a gesture that cannot be found."""
+    present = has_torso(skeletons)
+    return (times[present], skeletons[present]) if present.any() else (times, skeletons)
+
+
+def _span_by_motion(label: str, times: np.ndarray, skeletons: np.ndarray) -> Span:
+    """Take a whole clip for the span, and the later part of its motion for where it can be named."""
+    core = span_with_core(label, *active_part(*_seen(times, skeletons)), (0.4, 1.0))[3:]
+    return Span(label, times[0], times[-1], *core)
 
 
 def raised_hand(times: np.ndarray, skeletons: np.ndarray) -> Span | None:
@@ -60,23 +83,48 @@ class SkeletonClipDataset(StreamDataset):
             folder = path.parent.name
             if self.only_these and folder not in (*self.negatives, *self.raised_hands):
                 continue
-            times, skeletons = read_skeletons(path)
-            times, skeletons = (
-                np.append(times, times[-1] + HOLD),
-                cleaned(skeletons[[*range(len(times)), -1]]),
-            )
-            present = has_torso(skeletons)
-            # A clip with nobody in it stays, as a gesture that cannot be found.
-            seen = (times[present], skeletons[present]) if present.any() else (times, skeletons)
+            times, skeletons = _with_last_pose_held(*read_skeletons(path))
             spans: list[Span | None] = []
             if folder in self.raised_hands:
-                spans = [raised_hand(*seen)]
+                spans = [raised_hand(*_seen(times, skeletons))]
             elif folder not in self.negatives:
-                core = span_with_core(folder, *active_part(*seen), (0.4, 1.0))[3:]
-                spans = [Span(folder, times[0], times[-1], *core)]
+                spans = [_span_by_motion(folder, times, skeletons)]
             if None not in spans:
                 person = path.stem.partition("_")[0]
                 yield Recording(path.stem, person, times, skeletons, [s for s in spans if s])
+
+
+@DATASETS.register_module()
+class ClipListDataset(StreamDataset):
+    """A JSON list of a skeleton ``file``, the ``part`` of it to use, and ``spans``.
+
+    A span is a label with a start and an end, or with null for the whole part.
+
+    Args:
+        unmirror: The files show a mirror image.
+    """
+
+    def __init__(self, unmirror: bool = False, **kwargs: Any) -> None:
+        self.unmirror = unmirror
+        super().__init__(**kwargs)
+
+    def recordings(self) -> Iterator[Recording]:
+        read = lru_cache(maxsize=1)(read_skeletons)
+        for clip in read_json(self.ann_file):
+            times, skeletons = _with_last_pose_held(*_between(*read(clip["file"]), clip["part"]))
+            skeletons = mirrored_skeletons(skeletons) if self.unmirror else skeletons
+            spans = [
+                _span_by_motion(label, *_between(times, skeletons, span or (0, np.inf)))
+                for label, span in clip["spans"]
+            ]
+            yield Recording(clip["file"], clip["file"], times, skeletons, spans)
+
+
+def _between(times: np.ndarray, skeletons: np.ndarray, ends: Sequence[float]) -> tuple:
+    """Keep the frames between two times, or else the nearest frame."""
+    outside = np.maximum(ends[0] - times, times - ends[1])
+    kept = outside <= max(outside.min(), 0)
+    return times[kept], skeletons[kept]
 
 
 @DATASETS.register_module()

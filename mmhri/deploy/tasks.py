@@ -120,7 +120,7 @@ class InteractionDetection(PictureTask):
         if len(get_ir_config(self.deploy_cfg)["input_names"]) > 2:
             self.sizes["pairs_turned"] = height, width
         self.parts = {
-            name: (slice(2 * i, 2 * i + 2), slice(4 * i, 4 * i + 4))
+            name: (slice(2 * i, 2 * i + 2), slice(5 * i, 5 * i + 5))
             for i, name in enumerate(self.sizes)
         }
 

@@ -10,13 +10,21 @@ from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 
 from mmhri.evaluation.metrics.trigger_metric import scored_stream
-from mmhri.evaluation.triggers import fit_trigger
+from mmhri.evaluation.triggers import ScoredStream, fit_trigger
 from mmhri.registry import HOOKS
 from mmhri.runtime.files import blamed_on
 
 
 def _model_of(runner: Runner) -> Any:
     return runner.model.module if is_model_wrapper(runner.model) else runner.model
+
+
+@torch.no_grad()
+def validation_streams(runner: Runner) -> list[ScoredStream]:
+    """Score every stream on every rank, so that all arrive at the same settings."""
+    model, loader = _model_of(runner).eval(), runner.val_dataloader
+    batches = (loader.collate_fn([loader.dataset[i]]) for i in range(len(loader.dataset)))
+    return [scored_stream(model.val_step(batch)[0].to_dict()) for batch in batches]
 
 
 @HOOKS.register_module()
@@ -51,13 +59,9 @@ class FitTriggerHook(Hook):
 
     priority = "ABOVE_NORMAL"
 
-    @torch.no_grad()
     def after_train_epoch(self, runner: Runner) -> None:
         if not self.is_last_train_epoch(runner):
             return
-        model, loader = _model_of(runner).eval(), runner.val_dataloader
-        # Every rank reads every stream, so that all arrive at the same settings.
-        batches = (loader.collate_fn([loader.dataset[i]]) for i in range(len(loader.dataset)))
-        streams = [scored_stream(model.val_step(batch)[0].to_dict()) for batch in batches]
-        model.store_trigger(fit_trigger(streams, model.trigger_settings))
+        model = _model_of(runner)
+        model.store_trigger(fit_trigger(validation_streams(runner), model.trigger_settings))
         runner.logger.info(f"Fitted {model.trigger_settings}")

@@ -1,8 +1,9 @@
 """What runs on the robot. It needs NumPy, OpenCV, PyAV and an inference engine, and never torch."""
 
 from mmhri.runtime.errors import InputError
+from mmhri.runtime.events import Event, InteractionEvent
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
-from mmhri.runtime.pipeline import Event, Pipeline, Result
+from mmhri.runtime.pipeline import Pipeline, Result
 from mmhri.runtime.sources import open_source
 from mmhri.runtime.tracking import Pose
 
@@ -10,6 +11,7 @@ __all__ = [
     "Event",
     "Frame",
     "InputError",
+    "InteractionEvent",
     "Intrinsics",
     "Pipeline",
     "Pose",

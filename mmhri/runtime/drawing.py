@@ -8,15 +8,17 @@ import cv2
 import numpy as np
 
 from mmhri.runtime import joints
+from mmhri.runtime.events import Event, InteractionEvent
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
 from mmhri.runtime.interactions import Interaction, paired_iou
-from mmhri.runtime.pipeline import Event, Result
+from mmhri.runtime.pipeline import Result
 
 Color = Sequence[int]
 LEFT, RIGHT, MIDDLE = (255, 190, 60), (60, 150, 255), (235, 235, 235)
 ACCENT, INK = (110, 230, 110), (25, 25, 25)
 PALETTE = (ACCENT, LEFT, RIGHT, (230, 140, 255), (90, 235, 245), (220, 220, 130))
 EVENT_SECONDS = 1.2
+SHOWN_SCORE = 0.1
 STAGE = Intrinsics(500, 500, 320, 240)  # where skeleton files are shown
 
 
@@ -95,6 +97,12 @@ def _same_pair(first: Interaction, second: Interaction) -> bool:
     )
 
 
+def _caption(event: Event) -> str:
+    if not isinstance(event, InteractionEvent):
+        return f"{event.label} {event.score:.2f}"
+    return f"{event.type.rpartition('_')[2]}: {event.label} {event.object_label or ''}"
+
+
 class Annotator:
     """Draws one source's results. An event stays on the picture long enough to be read."""
 
@@ -122,5 +130,12 @@ class Annotator:
         self.recent += result.events
         top = 8
         for event in reversed(self.recent):
-            top += 4 + draw_label(image, f"{event.label} {event.score:.2f}", (8, top), ACCENT, 2.0)
+            top += 4 + draw_label(image, _caption(event), (8, top), ACCENT, 2.0)
+            if isinstance(event, InteractionEvent) and event.object is not None:
+                draw_box(image, np.array(event.object), RIGHT, stroke(image))
+        top = 8
+        for label in sorted(result.scores, key=result.scores.__getitem__, reverse=True)[:3]:
+            if result.scores[label] >= SHOWN_SCORE:
+                text = f"{label} {result.scores[label]:.2f}"
+                top += 2 + draw_label(image, text, (image.shape[1], top), MIDDLE)
         return image

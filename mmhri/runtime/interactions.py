@@ -73,10 +73,10 @@ def select_triplets(
 
     Args:
         outputs: One picture's (queries, 4) human and object corners in 0 to 1, (queries) object
-            classes, and (queries, verbs) scores.
+            classes, (queries, verbs) scores, and how sure the model is of each (queries) human.
         shape: The picture's height and width.
     """
-    humans, objects, labels, scores = outputs
+    humans, objects, labels, scores = outputs[:4]
     same = (
         paired_iou(humans[:, None], humans) * np.sqrt(paired_iou(objects[:, None], objects))
         > PAIR_NMS

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from fractions import Fraction
@@ -15,12 +17,14 @@ import cv2
 import numpy as np
 
 from mmhri.runtime.errors import InputError
+from mmhri.runtime.events import Event
 from mmhri.runtime.files import PathLike, atomic
 from mmhri.runtime.interactions import Interaction
-from mmhri.runtime.pipeline import Event, Result
+from mmhri.runtime.pipeline import Result
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
 VIDEO_CLOCK = 1000  # ticks a second
+BACKLOG = 3  # frames
 
 
 def rounded(values: np.ndarray | None, decimals: int) -> list | None:
@@ -63,6 +67,10 @@ def hoi_record(source: str, frame: int, interactions: list[Interaction]) -> dict
     return dict(source=source, frame=frame, interactions=listed)
 
 
+def training_record(source: str, interactions: list[Interaction], labelled_by: str) -> dict:
+    return dict(hoi_record(source, 0, interactions), labelled_by=labelled_by)
+
+
 @contextmanager
 def json_lines(path: PathLike, live: bool = False) -> Iterator[Callable[[dict], None]]:
     """Give a function that writes and flushes one line. ``-`` is standard output.
@@ -91,14 +99,25 @@ def json_lines(path: PathLike, live: bool = False) -> Iterator[Callable[[dict], 
 
 
 class VideoWriter:
-    """Encodes H.264 at the frames' own times. Every frame is fitted to the size of the first."""
+    """Encodes H.264 on a thread of its own, at the frames' times and at the size of the first."""
 
     def __init__(self, container: Any) -> None:
         self.container = container
         self.stream: Any = None
         self.last_tick, self.offset = -1, 0
+        self.encoder = ThreadPoolExecutor(1)
+        self.pending: deque[Future] = deque()
 
     def write(self, color: np.ndarray, time: float) -> None:
+        """The picture must not change afterwards."""
+        self.pending.append(self.encoder.submit(self._encode, color, time))
+        self.wait(leaving=BACKLOG)
+
+    def wait(self, leaving: int = 0) -> None:
+        while len(self.pending) > leaving:
+            self.pending.popleft().result()
+
+    def _encode(self, color: np.ndarray, time: float) -> None:
         if self.stream is None:
             self.stream = self.container.add_stream("libx264", 30, options=dict(preset="veryfast"))
             self.stream.height, self.stream.width = (side + side % 2 for side in color.shape[:2])
@@ -127,7 +146,9 @@ def video_file(path: PathLike) -> Iterator[VideoWriter]:
         raise InputError(f"{path}: expected a video name that ends in {', '.join(VIDEO_SUFFIXES)}")
     with atomic(path) as scratch, av.open(str(scratch), "w") as container:
         writer = VideoWriter(container)
-        yield writer
+        with writer.encoder:
+            yield writer
+            writer.wait()
         if writer.stream is None:
             raise InputError(f"{path}: there was no frame to write")
         container.mux(writer.stream.encode())

@@ -8,24 +8,15 @@ import numpy as np
 
 from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import available_cores, check_backend
+from mmhri.runtime.events import Event
 from mmhri.runtime.files import PathLike, blamed_on
 from mmhri.runtime.frames import Frame, SkeletonFrame
 from mmhri.runtime.gestures import GestureRecognizer, cleaned, has_torso
+from mmhri.runtime.interaction_watcher import InteractionWatcher
+from mmhri.runtime.interactions import InteractionDetector
 from mmhri.runtime.joints import MIRROR
 from mmhri.runtime.papnet import PoseStages
 from mmhri.runtime.tracking import Pose, Tracker
-
-
-@dataclass(frozen=True)
-class Event:
-    """A gesture. Its frame and time are those of the newest frame seen when it fired."""
-
-    frame: int
-    time: float
-    type: str
-    label: str
-    score: float
-    person: int
 
 
 @dataclass(frozen=True)
@@ -45,9 +36,10 @@ class Pipeline:
     Args:
         gestures: The name of a shipped model, or a bundle's path.
         pose: The same, for the pose model.
-        backend: ``auto``, ``onnxruntime`` or ``openvino``.
+        backend: ``auto``, ``onnxruntime``, ``openvino``, ``tensorrt`` or ``torch``.
         mirrored: The frames are mirror images. Left and right are then still the person's own.
         threads: CPU threads for the pose networks; by default two, if there are two cores.
+        hoi: An interaction bundle. With one, the interactor's interactions are events too.
     """
 
     def __init__(
@@ -57,6 +49,7 @@ class Pipeline:
         backend: str = "auto",
         mirrored: bool = False,
         threads: int | None = None,
+        hoi: PathLike | None = None,
     ) -> None:
         check_backend(backend)
         threads = threads or min(available_cores(), 2)
@@ -66,16 +59,38 @@ class Pipeline:
         with blamed_on(pose, "a pose bundle"):
             bundle = Bundle.load(pose, "pose")
             self.tracker = Tracker(PoseStages.from_bundle(bundle, backend, threads))
+        self.watcher: InteractionWatcher | None = None
+        if hoi is not None:
+            with blamed_on(hoi, "a hoi bundle"):
+                spare = max(available_cores() - 1, 1)
+                detector = InteractionDetector(Bundle.load(hoi, "hoi"), backend, spare)
+                self.watcher = InteractionWatcher(detector, mirrored)
         self.mirrored = mirrored
         self.reset()
 
-    def reset(self) -> None:
-        """Start a new stream: frames count from 0 and people from 1."""
+    def reset(self, live: bool = True) -> None:
+        """Start a new stream: frames count from 0 and people from 1.
+
+        Args:
+            live: Never wait for the interaction model. Otherwise wait, so that results repeat.
+        """
+        if self.watcher is not None:
+            self.watcher.reset(live)
         self.tracker.reset()
         self.recognizer.reset()
         self.frames = self.person = 0
 
     def update(self, frame: Frame | SkeletonFrame) -> Result:
+        result = self._gestures(frame)
+        if self.watcher is not None and isinstance(frame, Frame):
+            result.events.extend(self.watcher.update(result.frame, frame, result.pose))
+        return result
+
+    def finish(self) -> list[Event]:
+        """End the interactions that are still going on when a stream ends."""
+        return [] if self.watcher is None else list(self.watcher.finish())
+
+    def _gestures(self, frame: Frame | SkeletonFrame) -> Result:
         index, self.frames = self.frames, self.frames + 1
         if isinstance(frame, SkeletonFrame):
             skeleton = cleaned(frame.keypoints)

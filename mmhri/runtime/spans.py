@@ -7,9 +7,10 @@ import io
 import math
 import unicodedata
 from collections import defaultdict
+from typing import Iterable
 
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import PathLike, read_text
+from mmhri.runtime.files import PathLike, atomic, read_text
 
 COLUMNS = ("recording", "start", "end", "label")
 
@@ -44,6 +45,11 @@ def _rows(text: str) -> list[tuple[int, dict[str, str]]]:
                     found.append((reader.line_num, dict(zip(names, row))))
             return found
     raise InputError(f"no line names the columns {', '.join(COLUMNS)}")
+
+
+def write_spans(path: PathLike, rows: Iterable[tuple[str, float, float, str]]) -> None:
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([COLUMNS, *rows])
 
 
 def read_spans(path: PathLike) -> dict[str, list[tuple[float, float, str]]]:

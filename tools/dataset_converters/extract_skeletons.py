@@ -1,19 +1,14 @@
 """Run the pose model over a tree of videos, and save each as a skeleton file in the same tree."""
 
 import argparse
+import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from mmhri.cli.failures import guarded
-from mmhri.runtime import InputError, open_source
-from mmhri.runtime.bundle import Bundle
-from mmhri.runtime.files import existing
-from mmhri.runtime.papnet import PoseStages
-from mmhri.runtime.pipeline import skeleton_of
-from mmhri.runtime.sources.skeleton_file import write_skeletons
-from mmhri.runtime.tracking import Tracker
+from mmhri.runtime import InputError
+from mmhri.runtime.extraction import extracted
+from mmhri.runtime.files import atomic, existing
 
 
 def main() -> None:
@@ -25,12 +20,11 @@ def main() -> None:
     videos = sorted(existing(args.videos).rglob("*.mp4"))
     if not videos:
         raise InputError(f"{args.videos}: holds no .mp4 file")
-    stages = PoseStages.from_bundle(Bundle.load(args.pose_model, "pose"))
-    for video in videos:
-        tracker = Tracker(stages)
-        rows = [(frame.time, skeleton_of(tracker.update(frame))) for frame in open_source(video)]
-        target = args.out / video.relative_to(args.videos).with_suffix(".npz")
-        write_skeletons(target, *map(np.array, zip(*rows)))
+    for video, skeletons in zip(videos, extracted(videos, args.pose_model)):
+        if isinstance(skeletons, InputError):
+            raise skeletons
+        with atomic(args.out / video.relative_to(args.videos).with_suffix(".npz")) as scratch:
+            shutil.copyfile(skeletons, scratch)
 
 
 if __name__ == "__main__":

@@ -107,4 +107,4 @@ class HOIHead(TripletHead):
         confidence, labels = objects.softmax(-1)[..., :-1].max(-1)
         scores = verbs.sigmoid() * confidence[..., None] * self.possible[labels]
         things = things + self.is_nothing[labels][..., None] * (humans - things)
-        return bbox_cxcywh_to_xyxy(humans), bbox_cxcywh_to_xyxy(things), labels.int(), scores
+        return *map(bbox_cxcywh_to_xyxy, (humans, things)), labels.int(), scores, confidence

@@ -182,15 +182,14 @@ class PairHead(TripletHead):
                 objects,
             )
 
-    def decode(
-        self, hidden_states: Tensor, shapes: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
         logits, humans, objects = self(hidden_states, shapes)
         sides = torch.stack([shapes[:, 1], shapes[:, 0]] * 4, 1)[:, None]
         boxes = _across(humans.boxes, objects.boxes).flatten(1, 2) / sides
         labels = objects.classes.argmax(-1)
         scores = (logits.sigmoid() * self.possible[labels][:, None]).flatten(1, 2)
-        return boxes[..., :4], boxes[..., 4:], labels.int().repeat(1, self.people), scores
+        presence = humans.scores[..., None].expand(-1, -1, self.things).flatten(1)
+        return *boxes.split(4, -1), labels.int().repeat(1, self.people), scores, presence
 
     def loss(self, hidden_states: Tensor, batch_data_samples: Sequence[DetDataSample]) -> dict:
         """Cross-entropy against the pair that the metric would count for each true pair."""

@@ -6,13 +6,16 @@ import os
 import re
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Callable, Generator, Union
 
 from mmhri.runtime.files import IMAGE_SUFFIXES, PathLike, blamed_on, existing, read_image
 from mmhri.runtime.frames import Frame, SkeletonFrame
 from mmhri.runtime.sources.background import newest, prefetched
-from mmhri.runtime.sources.bag import BAG_SUFFIXES, bag_frames
-from mmhri.runtime.sources.rgbd_folder import rgbd_frames
+from mmhri.runtime.sources.bag import bag_frames, is_bag
+from mmhri.runtime.sources.realsense import realsense_frames
+from mmhri.runtime.sources.reconnecting import reconnecting
+from mmhri.runtime.sources.rgbd_folder import rgbd_frames, subfolders
 from mmhri.runtime.sources.skeleton_file import skeleton_frames
 from mmhri.runtime.sources.video import camera_frames, stream_frames, video_frames
 
@@ -46,24 +49,39 @@ def without_password(url: str) -> str:
     return re.sub(r"(?i)([?&;][a-z_]*(pass|pwd|token|key|secret)[a-z_]*=)[^&;]*", r"\1***", url)
 
 
-def open_source(source: PathLike | int) -> Source:
-    """Take a camera index, a stream URL, a video, an image, a bag, an RGB-D folder or an .npz."""
+def _live(name: str, read: Callable) -> Source:
+    return Source(name, True, partial(reconnecting, read))
+
+
+def open_source(
+    source: PathLike | int, color_topic: str | None = None, depth_topic: str | None = None
+) -> Source:
+    """Take a camera index, ``realsense``, a URL, a video, an image, a bag, a folder or an .npz.
+
+    Args:
+        color_topic, depth_topic: For a ROS bag that has several. ``none`` leaves the depth out.
+    """
     name = str(source)
     if name.isdecimal() and not os.path.exists(name):
-        return Source(name, True, partial(camera_frames, int(name)))
+        return _live(name, partial(camera_frames, int(name)))
+    if name == "realsense" and not is_recording(Path(name)):
+        return _live(name, realsense_frames)
     if re.match(r"\w+://", name):
-        return Source(
-            without_password(name), True, partial(stream_frames, name, without_password(name))
-        )
+        return _live(without_password(name), partial(stream_frames, name, without_password(name)))
     path = existing(name)
     suffix = path.suffix.lower()
     reader: Callable[[PathLike], Frames] = video_frames
-    if path.is_dir():
+    if is_bag(path):
+        reader = partial(bag_frames, color_topic=color_topic, depth_topic=depth_topic)
+    elif path.is_dir():
         reader = rgbd_frames
-    elif suffix in BAG_SUFFIXES:
-        reader = bag_frames
     elif suffix == ".npz":
         reader = skeleton_frames
     elif suffix in IMAGE_SUFFIXES:
         reader = _image_frames
     return Source(name, False, partial(reader, name))
+
+
+def is_recording(folder: Path) -> bool:
+    """Say whether a folder is itself a source, and not a folder of them."""
+    return folder.is_dir() and (is_bag(folder) or "color" in subfolders(folder))

@@ -21,8 +21,11 @@ def prefetched(items: Generator[Item, None, None]) -> Generator[Item, None, None
             yield item
 
 
-def newest(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
-    """Give the newest item each time, dropping those that came while the caller was busy."""
+def newest(items: Generator[Item | None, None, None]) -> Generator[Item, None, None]:
+    """Give the newest item each time, dropping those that came while the caller was busy.
+
+    None stands for no item: a source that is waiting gives it, so that it can be stopped.
+    """
     changed = Condition()
     slot: deque[Item] = deque(maxlen=1)
     ended: list[Exception | None] = []
@@ -35,8 +38,9 @@ def newest(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
                     with changed:
                         if ended:
                             return
-                        slot.append(item)
-                        changed.notify()
+                        if item is not None:
+                            slot.append(item)
+                            changed.notify()
         except Exception as error:  # raised again on the caller's thread
             failure = error
         with changed:

@@ -1,12 +1,12 @@
-"""A folder with color/, depth/ and an intrinsics JSON."""
+"""A folder with color/, depth/ and an intrinsics JSON. ``mmhri record`` writes the same."""
 
 from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Generator, Iterable
+from typing import Generator, Iterable, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import (
     MILLIMETRE,
     PathLike,
+    atomic,
     blamed_on,
     pictures_in,
     read_depth,
@@ -21,85 +22,73 @@ from mmhri.runtime.files import (
     read_json,
     write_image,
 )
-from mmhri.runtime.frames import Frame, Intrinsics
+from mmhri.runtime.frames import Frame
+from mmhri.runtime.sources.calibration import calibration_in
+from mmhri.runtime.sources.pairing import nearest_pairs
 
-MATRIX_KEYS = ("intrinsic_matrix", "camera_matrix", "k")
-
-
-@dataclass(frozen=True)
-class Calibration:
-    path: Path
-    intrinsics: Intrinsics
-    size: tuple[int, int] | None
-    depth_scale: float
-    fps: float
+FORMAT_VERSION = 1
+MANIFEST = "recording.json"
+TIMESTAMP = re.compile(r"\d+\.\d+|[1-9]\d{12}(?:\d{3}){0,2}")  # a fraction, or Unix ms, us or ns
 
 
-def _intrinsics(fields: dict) -> Intrinsics | None:
-    if "fx" in fields:
-        cx, cy = (fields[f"pp{a}" if f"pp{a}" in fields else f"c{a}"] for a in "xy")
-        return Intrinsics(*map(float, (fields["fx"], fields["fy"], cx, cy)))
-    for matrix in (fields[key] for key in MATRIX_KEYS if key in fields):
-        k = np.array(matrix["data"] if isinstance(matrix, dict) else matrix, float).reshape(3, 3)
-        k = k.T if k[2, :2].any() else k  # Open3D writes columns, ROS rows
-        return Intrinsics(*k[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
-    return None
+def subfolders(folder: Path) -> dict[str, Path]:
+    return {path.name.lower(): path for path in folder.iterdir() if path.is_dir()}
 
 
-def read_calibration(path: Path) -> Calibration | None:
-    """Read Open3D, ROS or plain intrinsics; give None for a JSON file that is something else."""
-    content = read_json(path)
-    if not isinstance(content, dict):
+def _stamped(*series: Sequence[Path]) -> list[list[tuple[float, Path]]] | None:
+    """Give each series as (seconds, path), if every name ends in a timestamp."""
+    endings = [[re.search(r"[\d.]*$", path.stem)[0] for path in paths] for paths in series]  # type: ignore[index]
+    if not all(TIMESTAMP.fullmatch(ending) for each in endings for ending in each):
         return None
-    fields = {key.strip().lower(): value for key, value in content.items()}
-    with blamed_on(path, "valid intrinsics"):
-        intrinsics = _intrinsics(fields)
-        if intrinsics is None:
-            return None
-        size = (int(fields["width"]), int(fields["height"])) if "width" in fields else None
-        scale, fps = float(fields.get("depth_scale", MILLIMETRE)), float(fields.get("fps", 30))
-        if not (0 < scale < np.inf and 0 < fps < np.inf):
-            raise InputError(f"expected a positive depth_scale and fps, got {scale} and {fps}")
-        if scale == 1:
-            raise InputError("a depth_scale of 1 is ambiguous; for millimetres write 0.001")
-    # Open3D states units in a metre (1000), RealSense metres in a unit (0.001).
-    return Calibration(path, intrinsics, size, min(scale, 1 / scale), fps)
+    numbers = [np.array(each, float) for each in endings]
+    step = np.median(np.diff(numbers[0])) if len(numbers[0]) > 1 else 0
+    unit = next((unit for unit in (1, 1e-3, 1e-6) if step * unit <= 4), 1e-9)
+    return [list(zip((each * unit).tolist(), paths)) for each, paths in zip(numbers, series)]
 
 
-def _calibration_in(folder: Path) -> Calibration:
-    files = [
-        p for p in sorted(folder.iterdir()) if p.suffix.lower() == ".json" and p.name[0] != "."
-    ]
-    found = [calibration for calibration in map(read_calibration, files) if calibration]
-    if not found:
-        raise InputError(f"{folder}: no JSON file in it gives fx, fy, cx and cy or a camera matrix")
-    if len({(c.intrinsics, c.depth_scale, c.fps) for c in found}) > 1:
-        names = " and ".join(calibration.path.name for calibration in found)
-        raise InputError(f"{folder}: {names} disagree; keep only the colour camera's")
-    return found[0]
-
-
-def _pairs(folder: Path) -> list[tuple[Path, Path]]:
-    inside = {path.name.lower(): path for path in folder.iterdir() if path.is_dir()}
-    if not {"color", "depth"} <= inside.keys():
-        raise InputError(f"{folder}: expected an RGB-D folder, with color/ and depth/ in it")
-    colors, depths = pictures_in(inside["color"]), pictures_in(inside["depth"])
-    if len(colors) != len(depths) or not colors:
+def _counted(folder: Path, colors: list[Path], depths: list[Path], fps: float) -> list[tuple]:
+    if len(colors) != len(depths):
         raise InputError(f"{folder}: has {len(colors)} colour and {len(depths)} depth frames")
     numbers = [[re.findall(r"\d+", path.stem) for path in paths] for paths in (colors, depths)]
-    # Separate clocks give names with nothing in common; a shared count with gaps would mispair.
+    # Separate counts give names with nothing in common; a shared count with gaps would mispair.
     if numbers[0] != numbers[1] and set(map(tuple, numbers[0])) & set(map(tuple, numbers[1])):
         odd = next(i for i, (a, b) in enumerate(zip(*numbers)) if a != b)
         raise InputError(f"{folder}: colour {colors[odd].name} meets depth {depths[odd].name}")
-    return list(zip(colors, depths))
+    return [(index / fps, *pair) for index, pair in enumerate(zip(colors, depths))]
 
 
-def rgbd_frames(folder: PathLike) -> Generator[Frame, None, None]:
-    pairs, calibration = _pairs(Path(folder)), _calibration_in(Path(folder))
-    for index, (color_path, depth_path) in enumerate(pairs):
-        color, depth = read_image(color_path), read_depth(depth_path, calibration.depth_scale)
+def _is_ours(folder: Path) -> bool:
+    if not (folder / MANIFEST).exists():
+        return False
+    with blamed_on(folder / MANIFEST, "a recording's manifest"):
+        if read_json(folder / MANIFEST).get("format_version", 1) > FORMAT_VERSION:
+            raise InputError("has a newer format than this mmhri reads; upgrade mmhri")
+    return True
+
+
+def rgbd_frames(path: PathLike) -> Generator[Frame, None, None]:
+    folder = Path(path)
+    inside, ours = subfolders(folder), _is_ours(folder)
+    if "color" not in inside or not ("depth" in inside or ours):
+        raise InputError(f"{folder}: expected an RGB-D folder, with color/ and depth/ in it")
+    colors, depths = (pictures_in(inside[k]) if k in inside else [] for k in ("color", "depth"))
+    if not colors or not (depths or ours):
+        raise InputError(f"{folder}: has {len(colors)} colour and {len(depths)} depth frames")
+    calibration, stamped = calibration_in(folder) if depths else None, _stamped(colors, depths)
+    fps = calibration.fps if calibration else 30
+    pairs = list(nearest_pairs(*stamped)) if stamped else _counted(folder, colors, depths, fps)
+    if depths and not any(depth for _, _, depth in pairs):
+        raise InputError(
+            f"{folder}: by the times in their names, no depth frame is near a colour one"
+        )
+    for time, color_path, depth_path in pairs:
+        color = read_image(color_path)
+        if calibration is None or depth_path is None:
+            yield Frame(color, time)
+            continue
         with blamed_on(depth_path, "a depth frame"):
-            frame = Frame(color, index / calibration.fps, depth, calibration.intrinsics)
+            depth = read_depth(depth_path, calibration.depth_scale)
+            frame = Frame(color, time, depth, calibration.intrinsics)
         if calibration.size not in (None, color.shape[1::-1]):
             raise InputError(
                 f"{calibration.path}: is for a width and height of {calibration.size}, "
@@ -108,14 +97,19 @@ def rgbd_frames(folder: PathLike) -> Generator[Frame, None, None]:
         yield frame
 
 
-def write_rgbd_folder(folder: Path, frames: Iterable[Frame], fps: float) -> None:
-    """Save frames that have depth, in the layout that ``rgbd_frames`` reads."""
-    for index, frame in enumerate(frames):
-        if frame.depth is None or frame.intrinsics is None:
-            raise InputError(f"{folder}: frame {index} has no depth to save")
+def save_frame(folder: Path, frame: Frame) -> None:
+    """Add a frame, named by its time. The folder is whole after each file, so a crash loses none."""
+    if not (folder / MANIFEST).exists():
+        lens = {} if frame.intrinsics is None else asdict(frame.intrinsics)
+        with atomic(folder / MANIFEST) as scratch:
+            fields = dict(lens, format_version=FORMAT_VERSION, depth_scale=MILLIMETRE)
+            scratch.write_text(json.dumps(fields))
+    if frame.depth is not None:
         millimetres = (np.nan_to_num(frame.depth) / MILLIMETRE).round().clip(0, 0xFFFF)
-        write_image(folder / "color" / f"{index:06d}.jpg", frame.color)
-        write_image(folder / "depth" / f"{index:06d}.png", millimetres.astype(np.uint16))
-        if not index:
-            fields = dict(asdict(frame.intrinsics), depth_scale=MILLIMETRE, fps=fps)
-            (folder / "intrinsics.json").write_text(json.dumps(fields))
+        write_image(folder / "depth" / f"{frame.time:013.6f}.png", millimetres.astype(np.uint16))
+    write_image(folder / "color" / f"{frame.time:013.6f}.jpg", frame.color)
+
+
+def write_rgbd_folder(folder: Path, frames: Iterable[Frame]) -> None:
+    for frame in frames:
+        save_frame(folder, frame)

@@ -39,6 +39,8 @@ def _decode(url: str, name: PathLike, timeout: float | None) -> Generator[Frame,
                     start = seconds if start is None else start
                     yield Frame(_upright(picture), float(seconds - start))
                     count += 1
+            if timeout and count and container.duration is None:
+                raise InputError(f"{name}: the stream broke off")
             # Only MP4's index is exact; other containers estimate their length.
             if "mp4" in container.format.name and packets < stream.frames - 1:
                 raise InputError(f"{name}: cut short: it has {packets} of {stream.frames} frames")

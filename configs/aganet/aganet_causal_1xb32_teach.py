@@ -1,0 +1,27 @@
+# What `mmhri teach` runs. It fills in the classes, the lists of clips and the number of samples.
+_base_ = "aganet_causal_1xb32-30e_msrc12.py"
+
+pipeline = [
+    dict(_base_.window, length=64, speed=1.35, restart=0.15),
+    dict(type="RandomStyle", amplitude=(0.75, 1.2), degrees=7),
+    dict(type="RandomBody"),
+    dict(type="RandomViewpoint", moving=0.1),
+    *_base_.faults_and_labels,
+]
+train_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type="MixedDataset",
+        datasets=[
+            dict(type="ClipListDataset", stride=5, pipeline=pipeline),
+            # People standing about, so that a model with no negatives of its own is still quiet.
+            dict(type="GeneratedIdleDataset", length=100, stride=30, pipeline=pipeline),
+        ],
+        counts=[15, 1],
+    )
+)
+val_dataloader = dict(dataset=dict(type="ClipListDataset", _delete_=True, **_base_.whole))
+test_dataloader = test_evaluator = test_cfg = None
+
+train_cfg = dict(max_epochs=1, val_begin=2)
+default_hooks = dict(checkpoint=None)

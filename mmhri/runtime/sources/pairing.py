@@ -1,0 +1,21 @@
+"""Pairing colour with depth by time."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator
+
+FARTHEST_PAIR = 0.1  # seconds between a colour frame and its depth
+
+
+def nearest_pairs(
+    colors: Iterable[tuple[float, Any]], depths: Iterable[tuple[float, Any]]
+) -> Iterator[tuple[float, Any, Any | None]]:
+    """Turn two series of (time, item) into (seconds from the first colour, colour, depth or None)."""
+    depths, start = iter(depths), None
+    nearest, following = next(depths, None), next(depths, None)
+    for time, color in colors:
+        while nearest and following and following[0] - time <= time - nearest[0]:
+            nearest, following = following, next(depths, None)
+        start = time if start is None else start
+        close = nearest is not None and abs(nearest[0] - time) <= FARTHEST_PAIR
+        yield time - start, color, nearest[1] if nearest and close else None

@@ -1,0 +1,1 @@
+"""From a folder of examples to a gesture bundle: ``mmhri teach``."""

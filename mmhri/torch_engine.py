@@ -22,7 +22,21 @@ DTYPES = {1: torch.float32, 2: torch.uint8, 6: torch.int32, 7: torch.int64, 9: t
 DTYPES.update({10: torch.float16, 11: torch.float64})
 # The inputs from this place on are sizes or axes. They stay on the host, so nothing waits for them.
 HOST_FROM = dict.fromkeys(
-    ["Reshape", "Expand", "Slice", "Squeeze", "Unsqueeze", "Split", "Tile", "TopK", "ReduceSum", "Resize", "Clip", "CumSum", "Pad"],
+    [
+        "Reshape",
+        "Expand",
+        "Slice",
+        "Squeeze",
+        "Unsqueeze",
+        "Split",
+        "Tile",
+        "TopK",
+        "ReduceSum",
+        "Resize",
+        "Clip",
+        "CumSum",
+        "Pad",
+    ],
     1,
 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterator, Sequence
+from typing import Sequence
 
 import numpy as np
 import torch
@@ -54,31 +54,28 @@ class OpenVerbDetector:
             self.vectors[thing] = said[: len(asked)], said[len(asked) :]
         return self.vectors[thing]
 
-    def _subjects(self, color: np.ndarray) -> Iterator[tuple]:
+    def subjects(self, color: np.ndarray) -> list[tuple]:
         """Give (human, object, label, belief) for pairs, then for people."""
         humans, things, labels, scores, presence = self.detector.outputs(color)
         together = 1 - (1 - scores).prod(1, keepdims=True)
         pairs = select_triplets([humans, things, labels, together], color.shape, 0.02)
-        for human, thing, label, _, belief, _ in list(zip(*pairs))[:PAIRS]:
-            if self.detector.objects[label] != NOTHING:
-                yield human, thing, self.detector.objects[label], belief
         people = select_triplets([humans, humans, 0 * labels, presence[:, None]], color.shape, 0.7)
-        for human, belief in list(zip(people.human_boxes, people.scores))[:PEOPLE]:
-            yield human, None, None, belief
+        names = self.detector.objects
+        paired = [(h, o, names[label], belief) for h, o, label, _, belief, _ in zip(*pairs)]
+        alone = [(h, None, None, belief) for h, belief in zip(people.human_boxes, people.scores)]
+        return [each for each in paired if each[2] != NOTHING][:PAIRS] + alone[:PEOPLE]
+
+    def scored(self, color: np.ndarray, subjects: list[tuple]) -> list[Interaction]:
+        picture, found = Image.fromarray(color[..., ::-1]), []
+        crops = [_crop(picture, h, h if o is None else o) for h, o, _, _ in subjects]
+        for (human, thing, label, belief), seen in zip(
+            subjects, self.clip.pictures(crops) if crops else ()
+        ):
+            asked, rivals = (vectors @ seen / TEMPERATURE for vectors in self._sentences(label))
+            scores = (float(belief) * (asked - rivals.logsumexp(0)).sigmoid()).tolist()
+            for (verb, role), score in zip(map(split_role, self.phrases), scores):
+                found.append(Interaction(human, thing, label, verb, label and role, score))
+        return sorted(found, key=lambda each: -each.score)
 
     def __call__(self, color: np.ndarray, threshold: float = THRESHOLD) -> list[Interaction]:
-        subjects, found = list(self._subjects(color)), []
-        if not subjects:
-            return []
-        picture = Image.fromarray(color[..., ::-1])
-        crops = [_crop(picture, h, h if o is None else o) for h, o, _, _ in subjects]
-        for (human, thing, label, belief), seen in zip(subjects, self.clip.pictures(crops)):
-            asked, rivals = (vectors @ seen / TEMPERATURE for vectors in self._sentences(label))
-            for phrase, share in zip(
-                self.phrases, (asked - rivals.logsumexp(0)).sigmoid().tolist()
-            ):
-                verb, role = split_role(phrase)
-                found.append(
-                    Interaction(human, thing, label, verb, label and role, float(belief * share))
-                )
-        return sorted((each for each in found if each.score > threshold), key=lambda e: -e.score)
+        return [each for each in self.scored(color, self.subjects(color)) if each.score > threshold]

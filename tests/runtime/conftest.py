@@ -17,8 +17,17 @@ def scene():
 
 @pytest.fixture
 def folder(scene, tmp_path):
-    write_rgbd_folder(tmp_path / "rgbd", scene.filmed[:3], FPS)
+    write_rgbd_folder(tmp_path / "rgbd", scene.filmed[:3])
     return tmp_path / "rgbd"
+
+
+@pytest.fixture
+def counted(folder):
+    """The same frames, named 000000, 000001 and so on."""
+    for kind in ("color", "depth"):
+        for index, path in enumerate(sorted((folder / kind).iterdir())):
+            path.rename(path.with_name(f"{index:06d}{path.suffix}"))
+    return folder
 
 
 @pytest.fixture

@@ -107,31 +107,31 @@ def test_an_unreadable_file_leaves_earlier_outputs_alone(refused, tmp_path, name
     assert (tmp_path / "events").read_text() == "kept"
 
 
-def test_bad_arguments(refused, folder):
-    picture = folder / "color/000000.jpg"
+def test_bad_arguments(refused, counted):
+    picture = counted / "color/000000.jpg"
     refused(["run", "missing.mp4"], "missing.mp4", "no such file")
     refused(["run", picture, "--events", picture], picture, "overwrite")
     refused(["run", picture, "--backend", "abacus"], "abacus")
     refused(["run", picture, "--gestures", picture], picture, "not an mmhri bundle")
-    cv2.imwrite(str(folder / "long.png"), np.zeros((2, 40_000), np.uint8))
-    refused(["run", folder / "long.png"], "long.png", "limit")
-    refused(["run", folder / "color"], "color/ and depth/")
+    cv2.imwrite(str(counted / "long.png"), np.zeros((2, 40_000), np.uint8))
+    refused(["run", counted / "long.png"], "long.png", "limit")
+    refused(["run", counted / "color"], "color/ and depth/")
 
 
 @pytest.mark.parametrize(
     ("depth", "cause"),
     [(np.ones((240, 320), np.uint16), "320x240"), (np.ones((480, 640), np.uint8), "16-bit")],
 )
-def test_depth_that_does_not_fit_the_colour(refused, folder, depth, cause):
-    cv2.imwrite(str(folder / "depth/000001.png"), depth)
-    refused(["run", folder], "000001.png", cause)
+def test_depth_that_does_not_fit_the_colour(refused, counted, depth, cause):
+    cv2.imwrite(str(counted / "depth/000001.png"), depth)
+    refused(["run", counted], "000001.png", cause)
 
 
-def test_frames_that_do_not_pair_up(refused, folder):
-    (folder / "depth/000001.png").rename(folder / "depth/000007.png")
-    refused(["run", folder], "000001.jpg", "000002.png")
-    (folder / "depth/000007.png").unlink()
-    refused(["run", folder], "3 colour and 2 depth")
+def test_frames_that_do_not_pair_up(refused, counted):
+    (counted / "depth/000001.png").rename(counted / "depth/000007.png")
+    refused(["run", counted], "000001.jpg", "000002.png")
+    (counted / "depth/000007.png").unlink()
+    refused(["run", counted], "3 colour and 2 depth")
 
 
 def test_one_broken_source_does_not_stop_the_others(mmhri, folder, tmp_path):

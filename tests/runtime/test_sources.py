@@ -1,4 +1,5 @@
 import json
+import struct
 import threading
 
 import av
@@ -11,12 +12,12 @@ from mmhri.runtime.files import pictures_in
 from mmhri.runtime.outputs import video_file
 from mmhri.runtime.sources import without_password
 from mmhri.runtime.sources.background import newest
-from mmhri.runtime.sources.bag import nearest_pairs
+from mmhri.runtime.sources.pairing import nearest_pairs
 
 
 def test_an_rgbd_folder_returns_what_was_saved(folder, scene):
     frames = list(open_source(folder))
-    assert [frame.time for frame in frames] == pytest.approx([0, 1 / 15, 2 / 15])
+    assert [frame.time for frame in frames] == pytest.approx([0, 1 / 15, 2 / 15], abs=1e-6)
     assert np.abs(frames[2].depth - scene.filmed[2].depth).max() < 0.001
     assert frames[0].intrinsics == scene.filmed[0].intrinsics
 
@@ -32,6 +33,7 @@ def test_an_rgbd_folder_returns_what_was_saved(folder, scene):
     ],
 )
 def test_intrinsics_in_every_layout(folder, scene, fields):
+    (folder / "recording.json").unlink()
     (folder / "intrinsics.json").write_text(json.dumps(fields), "utf-8-sig")
     (folder / "notes.json").write_text("[]")
     first = next(iter(open_source(folder)))
@@ -53,6 +55,23 @@ def test_video_keeps_uneven_times_and_odd_sizes(tmp_path):
     frames = list(open_source(tmp_path / "a:b.mp4"))
     assert [frame.time for frame in frames] == pytest.approx(times)
     assert [frame.color[9, 9, 1] for frame in frames] == pytest.approx([0, 60, 120, 180], abs=4)
+
+
+def test_a_phone_video_is_upright_whatever_its_title(tmp_path):
+    path, picture = tmp_path / "phone.mp4", np.zeros((32, 64, 3), np.uint8)
+    picture[:, :16] = 255
+    with video_file(path) as video:
+        video.container.metadata["title"] = "cafe!"
+        video.write(picture, 0)
+    content = path.read_bytes().replace(b"cafe!", b"caf\xe9!")
+    matrix = (
+        content.index(b"tkhd") + 44
+    )  # turn it a quarter clockwise, as a phone held upright does
+    turn = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
+    path.write_bytes(content[:matrix] + turn + content[matrix + len(turn) :])
+    [frame] = open_source(path)
+    assert frame.color.shape == (64, 32, 3)
+    assert frame.color[:14].min() > 200
 
 
 def test_a_video_that_is_cut_short_is_an_error(tmp_path, rng):
@@ -101,6 +120,6 @@ def test_a_stream_name_hides_its_password(url):
 
 
 def test_colour_takes_the_nearest_depth():
-    messages = [(0, True, "d0"), (0.01, False, "a"), (0.03, False, "b"), (0.04, True, "d1")]
-    pairs = [pair[1:] for pair in nearest_pairs([*messages, (0.5, False, "c")])]
+    colors, depths = [(0.01, "a"), (0.03, "b"), (0.5, "c")], [(0, "d0"), (0.04, "d1")]
+    pairs = [pair[1:] for pair in nearest_pairs(colors, depths)]
     assert pairs == [("a", "d0"), ("b", "d1"), ("c", None)]

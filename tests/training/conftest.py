@@ -24,15 +24,35 @@ def build():
 
 
 @pytest.fixture
+def shrunk():
+    """Give an interaction config a small trunk with no dropout, so that tests are quick."""
+
+    def shrink(cfg):
+        model = cfg.model
+        model.pretrained, model.num_queries, model.neck.in_channels = None, 40, [64]
+        model.backbone.update(depth=18, base_channels=8, stem_channels=8)
+        for part in filter(None, map(model.get, ("encoder", "decoder", "query_refiner"))):
+            part.num_layers = 1
+            part.layer_cfg.ffn_cfg.update(feedforward_channels=64, ffn_drop=0.0)
+            for name in part.layer_cfg.keys() - {"ffn_cfg"}:
+                part.layer_cfg[name].update(attn_drop=0.0, proj_drop=0.0)
+        for change in (change for change in model.fast if "Compiled" in change["type"]):
+            change["backend"] = "eager"  # traced as ever, but not built with a C++ compiler
+        return cfg
+
+    return shrink
+
+
+@pytest.fixture
 def hoi_sample():
-    def make(shape, pairs):
+    def make(shape, pairs, objects=80, verbs=24):
         corners = torch.rand(2, pairs, 2) * min(shape) / 2
-        humans, objects = torch.cat([corners, corners + min(shape) / 3], -1)
+        humans, things = torch.cat([corners, corners + min(shape) / 3], -1)
         truth = InstanceData(
             human_boxes=humans,
-            object_boxes=objects,
-            labels=torch.randint(80, (pairs,)),
-            verbs=torch.eye(24)[:pairs],
+            object_boxes=things,
+            labels=torch.randint(objects, (pairs,)),
+            verbs=torch.eye(verbs)[:pairs],
             has_object=torch.ones(pairs, dtype=torch.bool),
         )
         meta = dict(img_path=str(shape), img_shape=shape, ori_shape=shape)

@@ -3,16 +3,22 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from mmhri.evaluation.pair_ap import average_precision, match_triplets
+from mmhri.apis import load_config
 from mmhri.models.detectors.detr_weights import copy_class_rows
 from mmhri.models.losses.hoi_loss import HOILoss, OALoss
 from mmhri.models.task_modules.hoi_assigner import HOIHungarianAssigner, PairOutputs, PairTargets
 from mmhri.models.task_modules.sentences import CLIPSentences, sentence
-from mmhri.models.task_modules.spatial_statistics import fit_gaussians, layouts, spatial_maps
+from mmhri.models.task_modules.spatial_statistics import (
+    correlated,
+    fit_gaussians,
+    layouts,
+    spatial_maps,
+)
+from mmhri.registry import MODELS
 from mmhri.runtime.files import read_image
-from mmhri.runtime.interactions import Triplets, letterbox
+from mmhri.runtime.interactions import letterbox
 
-SSRT, QPIC = "ssrt/ssrt_r50_8xb2-150e_vcoco-mini", "qpic/qpic_r50_8xb2-150e_vcoco-mini"
+SSRT, QPIC = "ssrt/ssrt_r50_8xb2-150e_vcoco-mini", "qpic/qpic_r50_8xb2-150e_hico"
 TERMS = dict(
     obj_ce="object", sub_bbox="human_l1", obj_bbox="object_l1",
     sub_giou="human_giou", obj_giou="object_giou",
@@ -63,7 +69,7 @@ def test_our_trunk_reproduces_transformers_detr(build, data):
     ours.init_weights()
     copy_class_rows(ours.pretrained, ours.bbox_head.object_classifier, ["person", "tennis_racket"])
     pixels, shapes = map(
-        torch.from_numpy, letterbox(read_image(data / "coco/images/000000000036.jpg"), 320)
+        torch.from_numpy, letterbox(read_image(data / "coco/images/000000000036.jpg"), (320, 320))
     )
     image = ours.data_preprocessor(dict(inputs=[pixels[0].permute(2, 0, 1)]))["inputs"]
     real = (torch.arange(320) < shapes[0, 1]).expand(1, 320, 320)
@@ -77,7 +83,8 @@ def test_our_trunk_reproduces_transformers_detr(build, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "millions"), [(SSRT, 49.8), (SSRT.replace("r50", "r50-paper"), 49.8), (QPIC, 41.1)]
+    ("name", "millions"),
+    [(SSRT, 49.8), ("ssrt/ssrt_r50-paper_8xb2-150e_vcoco", 49.8), (QPIC, 41.1)],
 )
 def test_sizes_are_the_papers(build, name, millions):
     learnt = sum(weight.numel() for weight in build(name).parameters() if weight.requires_grad)
@@ -108,7 +115,7 @@ def test_padding_and_the_rest_of_the_batch_do_not_matter(small):
     memory, positions, padding = (part[:1, ~encoded.padding[0]] for part in encoded)
     together, alone = small.decode(encoded), small.decode((memory, positions, padding))
     torch.testing.assert_close(together[0][:, :1], alone[0], atol=1e-4, rtol=0)
-    torch.testing.assert_close(together[1][:1], alone[1], atol=1e-4, rtol=0)
+    torch.testing.assert_close(together[1].logits[:1], alone[1].logits, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +126,9 @@ def test_padding_and_the_rest_of_the_batch_do_not_matter(small):
         ("apple", "eat obj", "eating an apple"),
         ("skis", "ski instr", "skiing on skis"),
         ("dining_table", "sit_at", "sitting at a dining table"),
+        ("(nothing)", "stand agent", "standing"),
+        ("(nothing)", "hit instr", "hitting with something"),
+        ("box", "handing over", "handing over a box"),
         ("boat", "tie", "tying a boat"),
         ("horse", "ride", "riding a horse"),
     ],
@@ -145,16 +155,34 @@ def test_a_spatial_map_draws_the_boxes_that_it_came_from():
 def test_a_rare_pair_borrows_its_verbs_statistics(rng):
     samples = np.concatenate([rng.normal(3, 0.5, (501, 6)), rng.normal(-3, 0.5, (500, 6))])
     means, factors = fit_gaussians(
-        samples, np.repeat([0, 1, 3], [500, 1, 500]), np.array([0, 0, 0, 1])
+        samples,
+        np.repeat([0, 1, 3], [500, 1, 500]),
+        np.array([0, 0, 0, 1]),
+        correlated("bivariate"),
     )
     assert means == pytest.approx(np.repeat([[3], [3], [3], [-3]], 6, 1), abs=0.5)
     assert factors.diagonal(axis1=1, axis2=2) == pytest.approx(0.5, abs=0.2)
 
 
-def test_pair_ap_by_hand():
-    box, far = [0, 0, 9, 9], [50, 50, 59, 59]
-    boxes = np.array([box] * 4), np.array([far, box, box, box])
-    found = Triplets(*boxes, np.zeros(4), np.array([0, 0, 0, 1]), np.array([0.9, 0.8, 0.7, 0.6]))
-    hits = match_triplets(found, np.array([box]), np.array([box]), np.array([[1, 0]]))
-    assert hits.tolist() == [False, True, False, False]
-    assert average_precision(found.scores[:3], hits[:3], positives=2) == 0.25
+def test_the_fast_paths_change_neither_losses_nor_gradients(shrunk, hoi_sample):
+    config = shrunk(load_config(f"mmhri::{SSRT}.py")).model
+    fast, plain = MODELS.build(config), MODELS.build(dict(config, fast=[]))
+    for norm in (m for m in fast.modules() if isinstance(m, torch.nn.BatchNorm2d)):
+        for values in (norm.weight.data, norm.bias.data, norm.running_mean, norm.running_var):
+            values.uniform_(0.5, 1.5)
+    plain.load_state_dict(fast.state_dict())
+    images, samples = torch.randn(2, 3, 64, 96), [hoi_sample((64, n), 2) for n in (64, 96)]
+    losses = [sum(model.eval().loss(images, samples).values()) for model in (fast, plain)]
+    sum(losses).backward()
+    torch.testing.assert_close(*losses)
+    gradients = [model.backbone.layer2[0].conv1.weight.grad for model in (fast, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_the_oracle_gives_the_true_pairs_and_no_others(hoi_sample):
+    generator = MODELS.build(load_config("mmhri::ssrt/tables/oracle.py").model.support_generator)
+    sample = hoi_sample((64, 64), 2)
+    true = [[label, verb] for verb, label in enumerate(sample.gt_instances.labels.tolist())]
+    generator.pairs[:4], generator.used[:4] = torch.tensor([[5, 9], true[0], [6, 9], true[1]]), 1
+    picked = generator(torch.randn(1, 3, 256), None, [sample]).candidates[0].tolist()
+    assert set(map(tuple, picked)) == set(map(tuple, true))

@@ -13,7 +13,7 @@ from mmhri.annotations import TripletTable, read_hico, read_vcoco
 from mmhri.datasets.hoi import predicted_triplets, true_triplets
 from mmhri.evaluation.protocols import Scores, score_hico, score_pairs, score_vcoco
 from mmhri.registry import METRICS
-from mmhri.runtime.interactions import NOTHING, Triplets
+from mmhri.runtime.interactions import NOTHING
 
 
 class TripletMetric(BaseMetric):
@@ -27,11 +27,12 @@ class TripletMetric(BaseMetric):
             )
             self.results.append((sample["img_path"], found, truth))
 
-    def _table(self, files: Sequence[str], triplets: Sequence[Triplets]) -> TripletTable:
+    def _table(self, files: Sequence[str], triplets: Sequence[tuple]) -> TripletTable:
+        """Each picture has the fields of ``Triplets``, which mmengine gathers as a plain tuple."""
         objects, verbs = (list(self.dataset_meta[kind]) for kind in ("objects", "verbs"))
         humans, things, labels, actions, scores, _ = map(np.concatenate, zip(*triplets))
         things = np.where((np.array(objects) == NOTHING)[labels, None], np.nan, things)
-        pictures = np.repeat(np.arange(len(files)), [len(each.scores) for each in triplets])
+        pictures = np.repeat(np.arange(len(files)), [len(each[0]) for each in triplets])
         columns = pictures, humans.astype(float), things.astype(float), labels, actions, scores
         return TripletTable(list(files), objects, verbs, *columns)
 

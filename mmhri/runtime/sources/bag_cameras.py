@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from contextlib import closing
-from os.path import commonprefix
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
@@ -80,10 +79,10 @@ def _frame_of(message: Any) -> str:
 
 
 def _info_for(topic: str, image: Any, infos: dict[str, Any]) -> Any | None:
-    """Take the camera info that lies beside a topic, or else the nearest in the same frame."""
+    """Take the camera info that lies beside a topic, or else one in the same frame."""
     beside = [name for name in infos if topic.startswith(name.rpartition("/")[0] + "/")]
     alike = [name for name in infos if _frame_of(infos[name]) == _frame_of(image)]
-    nearest = max(beside or alike, key=lambda name: len(commonprefix([name, topic])), default=None)
+    nearest = max(beside or alike, key=lambda name: name.count("/"), default=None)
     return None if nearest is None else infos[nearest]
 
 

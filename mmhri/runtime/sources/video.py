@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Generator
+from typing import Any, Generator
 
 import av
 import cv2
@@ -15,29 +15,38 @@ from mmhri.runtime.files import PathLike
 from mmhri.runtime.frames import Frame
 
 STREAM_TIMEOUT = 10.0  # seconds
+# Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
+ANY_METADATA: dict = (
+    {} if int(av.__version__.split(".")[0]) >= 19 else dict(metadata_errors="ignore")
+)
 QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-def _upright(picture: av.VideoFrame) -> np.ndarray:
+def _upright(picture: av.VideoFrame, stream: Any) -> np.ndarray:
     color = picture.to_ndarray(format="bgr24")
-    turns = round(getattr(picture, "rotation", 0) / 90) % 4
+    # PyAV 12, the last for Python 3.8, has the rotation on the stream.
+    older = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
+    turns = round(getattr(picture, "rotation", older) / 90) % 4
     return cv2.rotate(color, QUARTER_TURNS[turns]) if turns else color
 
 
 def _decode(url: str, name: PathLike, timeout: float | None) -> Generator[Frame, None, None]:
     count = packets = 0
     try:
-        with av.open(url, timeout=timeout, metadata_errors="ignore") as container:
+        with av.open(url, timeout=timeout, **ANY_METADATA) as container:
             if not container.streams.video or container.format.name == "tty":
                 raise InputError(f"{name}: not a readable video: it holds no pictures")
             stream, start = container.streams.video[0], None
+            stream.thread_type = (
+                "SLICE" if timeout else "AUTO"
+            )  # decoding frames at once adds delay
             for packet in container.demux(stream):
                 packets += packet.size > 0
                 for picture in packet.decode():
                     untimed = picture.pts is None
                     seconds = count / (stream.guessed_rate or 30) if untimed else picture.time
                     start = seconds if start is None else start
-                    yield Frame(_upright(picture), float(seconds - start))
+                    yield Frame(_upright(picture, stream), float(seconds - start))
                     count += 1
             if timeout and count and container.duration is None:
                 raise InputError(f"{name}: the stream broke off")

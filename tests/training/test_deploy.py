@@ -1,0 +1,174 @@
+"""Every deploy config's graphs are ones that TensorRT takes, and every engine runs them alike."""
+
+import importlib
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from onnx import TensorProto, helper, numpy_helper
+
+from mmhri.apis import export_bundle, load_config
+from mmhri.compat.checkpoints import save_weights
+from mmhri.deploy.precision import as_float16
+from mmhri.registry import MODELS
+from mmhri.runtime.bundle import SHIPPED, Bundle
+from mmhri.runtime.engines import cuda, load_engine
+from mmhri.runtime.engines.tensor_rt import build_plan
+from mmhri.runtime.files import write_image
+from mmhri.runtime.sources.skeleton_file import write_skeletons
+from mmhri.synthetic.demo_scene import DemoScene
+from mmhri.torch_engine import interpreter_for
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+CONFIGS = dict(
+    papnet=("papnet/papnet_mobile_1xb64-32e", "pose_default"),
+    aganet=("aganet/aganet_causal_1xb32-20e_default", "gestures_default"),
+    ssrt=("ssrt/ssrt_r50_8xb2-150e_vcoco-mini", None),
+    pairs=("pairs/pairs_r50_1xb16-12e_vcoco-mini", None),
+)
+# Of the operators that onnx-tensorrt lists as supported in 8.5, those that a graph of ours may use.
+TENSORRT_8_5 = """Abs Add And ArgMax AveragePool BatchNormalization Cast Clip Concat Constant
+    ConstantOfShape Conv Cos CumSum DequantizeLinear Div Equal Exp Expand Flatten Gather
+    GatherElements Gemm GlobalAveragePool Greater GreaterOrEqual Identity Less LessOrEqual Log MatMul
+    Max MaxPool Min Mod Mul Neg Not Or Pad Pow QuantizeLinear Range Reciprocal ReduceL2 ReduceMax
+    ReduceMean ReduceSum Relu Reshape Resize Shape Sigmoid Sin Slice Softmax Split Sqrt Squeeze Sub
+    Tile TopK Transpose Unsqueeze Where"""
+
+
+@pytest.fixture
+def exported(shrunk, tmp_path):
+    """Export the shipped weights, or for the interaction models a small trunk with random ones."""
+
+    def export(name):
+        deploy, family = load_config(DEPLOY / f"{name}.py"), Path(name).name.partition("_")[0]
+        cfg, weights = (
+            load_config(f"mmhri::{CONFIGS[family][0]}.py"),
+            SHIPPED / f"{CONFIGS[family][1]}.mmhri",
+        )
+        scene, example = DemoScene(), tmp_path / ("a.npz" if family == "aganet" else "a.png")
+        if family == "aganet":
+            skeletons = np.dstack(
+                [scene.interactor + (0, 0, 2), np.ones((len(scene.interactor), 10))]
+            )
+            write_skeletons(example, np.arange(len(skeletons)) / 30, skeletons)
+        else:
+            write_image(example, next(scene.frames()).color)
+        if not weights.exists():
+            model, weights = MODELS.build(shrunk(cfg).model), tmp_path / "w.safetensors"
+            if model.support_generator is not None:
+                model.support_generator.used[:20] = 1
+            save_weights(weights, model.state_dict(), dict(objects=["o"] * 80, verbs=["v"] * 24))
+            deploy.onnx_config.input_shape = (128, 96)
+        export_bundle(deploy, cfg, str(weights), tmp_path / "a.mmhri", [str(example)])
+        return Bundle.load(tmp_path / "a.mmhri")
+
+    return export
+
+
+def check_for_tensorrt_8_5(model):
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    assert model.opset_import[0].version == 16
+    assert {(node.domain, node.op_type) for node in graph.node} <= {
+        ("", op) for op in TENSORRT_8_5.split()
+    }
+    types = {
+        each.name: each.type.tensor_type
+        for each in (*graph.input, *graph.value_info, *graph.output)
+    }
+    assert all(dim.dim_value for each in graph.input for dim in types[each.name].shape.dim)
+    weights = {weight.name: weight for weight in graph.initializer}
+    for node in graph.node:
+        kinds = [types[name].elem_type for name in node.input if name in types]
+        assert TensorProto.UINT8 not in kinds or node.op_type == "Cast"
+        if (
+            node.op_type in ("CumSum", "TopK", "ArgMax", "ReduceMax", "ReduceSum")
+            and node.input[0] in types
+        ):
+            assert kinds[0] in (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.UNDEFINED)
+        if node.op_type.endswith("uantizeLinear"):
+            zero = numpy_helper.to_array(weights[node.input[2]])
+            assert zero.dtype == np.int8
+            assert not zero.any()
+
+
+def for_an_ampere_gpu(config):
+    trt = importlib.import_module("tensorrt_rtx_bindings")
+    config.num_compute_capabilities = 1
+    config.set_compute_capability(trt.ComputeCapability.SM86, 0)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in DEPLOY.glob("*_tensorrt*.py")))
+def test_tensorrt_builds_every_graph(exported, name):
+    pytest.importorskip("tensorrt_rtx_libs")
+    trt = importlib.import_module("tensorrt_rtx_bindings")
+    for graph in exported(name).graphs.values():
+        model = onnx.load_from_string(graph)
+        check_for_tensorrt_8_5(model)
+        kinds = {weight.data_type for weight in model.graph.initializer}
+        assert (TensorProto.FLOAT16 in kinds, TensorProto.INT8 in kinds) == (
+            "fp16" in name,
+            "int8" in name,
+        )
+        plan = build_plan(trt, graph, for_an_ampere_gpu)
+        assert plan.outputs == [output.name for output in model.graph.output]
+
+
+@pytest.mark.parametrize("family", CONFIGS)
+def test_the_torch_back_end_agrees_with_onnx_runtime(exported, family, rng):
+    for graph in exported(f"{family}_openvino").graphs.values():
+        inputs = []
+        for each in onnx.load_from_string(graph).graph.input:
+            kind = each.type.tensor_type
+            shape, dtype = (
+                [d.dim_value for d in kind.shape.dim],
+                helper.tensor_dtype_to_np_dtype(kind.elem_type),
+            )
+            inputs.append(rng.uniform(50, 96, shape).astype(dtype))
+        for ours, theirs in zip(
+            *(load_engine(graph, name)(*inputs) for name in ("torch", "onnxruntime"))
+        ):
+            assert ours.dtype == theirs.dtype
+            assert ours == pytest.approx(theirs, abs=2e-3)
+
+
+def test_a_layer_that_would_overflow_stays_in_float32():
+    gains = [
+        numpy_helper.from_array(np.float32([[gain]]), name)
+        for name, gain in dict(a=3.001, b=1e3).items()
+    ]
+    nodes = [
+        helper.make_node("MatMul", ["x", "a"], ["y"]),
+        helper.make_node("MatMul", ["y", "b"], ["z"]),
+    ]
+    x, z = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, (1, 1))] for name in "xz")
+    model = helper.make_model(
+        helper.make_graph(nodes, "g", x, z, gains), opset_imports=[helper.make_opsetid("", 16)]
+    )
+    as_float16(model, [[np.float32([[100]])]])
+    [result] = interpreter_for(model.SerializeToString(), "cpu", half=False)(
+        [torch.tensor([[100.0]])]
+    )
+    assert result.item() == 1e3 * float(np.float16(3.001) * np.float16(100))
+
+
+def test_every_deploy_config_names_a_task_a_back_end_and_a_precision():
+    for path in (p for p in DEPLOY.rglob("*.py") if p.parent.name != "_base_"):
+        cfg = load_config(path)
+        backend = path.stem.partition("_")[2] if path.parent == DEPLOY else "tensorrt-fp16"
+        suffix = dict(float32="", float16="-fp16", int8="-int8")[cfg.precision]
+        assert backend == cfg.backend_config.type + suffix
+
+
+def test_the_driver_calls_are_in_cudas_header():
+    """Torch's CUDA build brings the header. Each name must be what the header maps its call to."""
+    headers = list(Path(torch.__file__).parents[1].glob("nvidia/*/include/cuda.h"))
+    if not headers or not shutil.which("cpp"):
+        pytest.skip("needs CUDA's header and a C preprocessor")
+    declared = subprocess.check_output(["cpp", headers[0]], text=True)
+    for name in set(re.findall(r'"(cu[A-Z]\w+)"', Path(cuda.__file__).read_text())):
+        assert f"CUresult {name}(" in declared

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from mmhri.runtime.sources.skeleton_file import write_skeletons
+from mmhri.synthetic.motion import perform
+from mmhri.teaching.examples import find_examples, with_some_held_out
+
+MOTIONS = {"hand up": "raise_left", "円 $x$": "circle_right"}
+
+
+def save(path, motions, seed):
+    xyz, spans = perform(np.random.default_rng(10**6 + seed), motions, gap=(0.6, 1))
+    write_skeletons(
+        path, np.arange(len(xyz)) / 30, np.dstack([xyz + (0, 0.3, 2.5), np.ones(xyz.shape[:2])])
+    )
+    return spans
+
+
+@pytest.fixture
+def clips(tmp_path):
+    for label, motion in {**MOTIONS, "Idle": None}.items():
+        for seed in range(3):
+            save(tmp_path / "data" / label / f"{seed}.npz", [motion], seed)
+    return tmp_path / "data"
+
+
+def test_clips_and_a_long_recording_become_a_working_model(mmhri, refused, clips, tmp_path):
+    spans = save(clips / "long take.npz", [*MOTIONS.values()] * 4, 7)
+    names = {motion: label.upper() for label, motion in MOTIONS.items()}
+    rows = [
+        f"long take;{s.start:.2f};{s.end:.2f};{names[s.label]}".replace(".", ",") for s in spans
+    ]
+    (clips / "spans.csv").write_text(
+        "\r\n".join(["Recording;Start;End;Label", "", *rows]), "utf-8-sig"
+    )
+    write_skeletons(clips / "hand up/empty.npz", np.arange(9.0), np.zeros((9, 10, 4)))
+    (clips / "hand up/Thumbs.db").touch()
+    command = ["teach", clips, "--out", tmp_path / "mine", "--negative", "idle", "--steps", 80]
+    result = mmhri(*command)
+    assert result.status == 0, result.err
+    assert "empty.npz: nobody is in it" in result.err
+    assert result.out.startswith("On 5 held-out examples")
+    assert (tmp_path / "mine.confusion.png").stat().st_size
+    save(tmp_path / "new.npz", ["circle_right", "raise_left"], 99)
+    events = mmhri("run", tmp_path / "new.npz", "--gestures", tmp_path / "mine").lines
+    assert [event["label"] for event in events] == list(MOTIONS)[::-1]
+    refused(command, "mine", "--force")
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("0.npz,2,1,wave", ["line 2", "before its start"]),
+        ("hand up/0.npz,1,99,wave", ["0.npz from 1 to 99 s", "past the end"]),
+        ("lost,1,2,wave", ["no recordings", "lost"]),
+    ],
+)
+def test_bad_spans_are_named_before_training(mmhri, clips, tmp_path, row, words):
+    (clips / "spans.csv").write_text(f"recording,start,end,label\n{row}")
+    result = mmhri("teach", clips, "--out", tmp_path / "mine")
+    assert result.status == 1
+    assert all(word in result.err.splitlines()[-1] for word in words)
+
+
+def test_an_empty_label_and_a_broken_clip_are_both_named(mmhri, clips, tmp_path):
+    (clips / "bow").mkdir()
+    (clips / "Idle/cut.mp4").write_text("no video")
+    error = mmhri("teach", clips, "--out", tmp_path / "mine").err.splitlines()[-1]
+    assert "cut.mp4: not a readable video" in error
+    assert "bow: this label has no usable clip" in error
+    assert not (tmp_path / "mine").exists()
+
+
+def test_people_are_held_out_whole(tmp_path):
+    for label in ("a", "b"):
+        (tmp_path / label).mkdir()
+        for name in ("ann_1", "ann_2", "bo_1", "cy_1", "cy_2"):
+            (tmp_path / label / f"{name}.mp4").touch()
+    examples = with_some_held_out(find_examples(tmp_path, []).examples)
+    assert [each.recording.stem for each in examples if each.held_out] == ["cy_1", "cy_2"] * 2

@@ -4,9 +4,9 @@ Collections:
     Paper:
       Title: "End-to-End Object Detection with Transformers"
 Models:
-  - Name: pairs_r50_1xb16-12e_vcoco-mini
+  - Name: pairs_r50_1xb16-8e_vcoco-mini
     In Collection: Frozen DETR pairs
-    Config: configs/pairs/pairs_r50_1xb16-12e_vcoco-mini.py
-  - Name: pairs_r50_geometry_1xb64-30e_vcoco-boxes
+    Config: configs/pairs/pairs_r50_1xb16-8e_vcoco-mini.py
+  - Name: pairs_r50_geometry_1xb64-24e_vcoco-boxes
     In Collection: Frozen DETR pairs
-    Config: configs/pairs/pairs_r50_geometry_1xb64-30e_vcoco-boxes.py
+    Config: configs/pairs/pairs_r50_geometry_1xb64-24e_vcoco-boxes.py

@@ -32,7 +32,7 @@ class InteractionInferencer(PictureInferencer):
     With ``attention=True``, a drawing also shows where the decoder looked for the best of them.
     """
 
-    shipped = "configs/pairs/pairs_r50_1xb16-12e_vcoco-mini.py", "hoi_default.safetensors"
+    shipped = "configs/pairs/pairs_r50_1xb16-8e_vcoco-mini.py", "hoi_default.safetensors"
     forward_kwargs = {"threshold", "attention"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

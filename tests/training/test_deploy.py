@@ -29,7 +29,7 @@ CONFIGS = dict(
     papnet=("papnet/papnet_mobile_1xb64-32e", "pose_default"),
     aganet=("aganet/aganet_causal_1xb32-20e_default", "gestures_default"),
     ssrt=("ssrt/ssrt_r50_8xb2-150e_vcoco-mini", None),
-    pairs=("pairs/pairs_r50_1xb16-12e_vcoco-mini", None),
+    pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
 )
 # Of the operators that onnx-tensorrt lists as supported in 8.5, those that a graph of ours may use.
 TENSORRT_8_5 = """Abs Add And ArgMax AveragePool BatchNormalization Cast Clip Concat Constant

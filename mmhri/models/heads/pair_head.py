@@ -128,7 +128,7 @@ class PairHead(TripletHead):
         num_objects: int,
         num_verbs: int,
         people: int = 8,
-        things: int = 24,
+        things: int = 36,
         geometry_width: int = 192,
         appearance_width: int = 64,
         dropout: float = 0.3,
@@ -187,7 +187,7 @@ class PairHead(TripletHead):
         sides = torch.stack([shapes[:, 1], shapes[:, 0]] * 4, 1)[:, None]
         boxes = _across(humans.boxes, objects.boxes).flatten(1, 2) / sides
         labels = objects.classes.argmax(-1)
-        scores = (logits.sigmoid() * self.possible[labels][:, None]).flatten(1, 2)
+        scores = logits.sigmoid().flatten(1, 2)
         presence = humans.scores[..., None].expand(-1, -1, self.things).flatten(1)
         return *boxes.split(4, -1), labels.int().repeat(1, self.people), scores, presence
 

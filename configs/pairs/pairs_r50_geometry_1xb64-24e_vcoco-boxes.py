@@ -1,5 +1,5 @@
 # The default of `mmhri hoi`. Train this first: it learns from boxes alone, with no photograph.
-_base_ = "pairs_r50_1xb16-12e_vcoco-mini.py"
+_base_ = "pairs_r50_1xb16-8e_vcoco-mini.py"
 
 model = dict(stage="geometry")
 
@@ -15,6 +15,6 @@ train_dataloader = dict(
     ),
 )
 
-train_cfg = dict(max_epochs=30, val_interval=30)
-default_hooks = dict(checkpoint=dict(interval=10))
+train_cfg = dict(max_epochs=24, val_begin=25)
+default_hooks = dict(checkpoint=dict(interval=24))
 optim_wrapper = dict(type="OptimWrapper", optimizer=dict(lr=4e-3))

@@ -20,8 +20,8 @@ train_dataloader = dict(
 val_dataloader = dict(dataset=dict(pipeline=pipeline))
 test_dataloader = dict(dataset=dict(pipeline=pipeline))
 
-train_cfg = dict(max_epochs=12, val_interval=12)
-default_hooks = dict(checkpoint=dict(interval=4))
+train_cfg = dict(max_epochs=8, val_interval=8)
+default_hooks = dict(checkpoint=dict(interval=8))
 optim_wrapper = dict(
     _delete_=True,
     type="BFloat16OptimWrapper",

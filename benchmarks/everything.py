@@ -171,7 +171,7 @@ def training(folder: Path) -> None:
 
 
 def soak(scene: list[Frame], count: int) -> None:
-    """Every 200th frame is a picture and the rest are skeletons, or a million would take an hour."""
+    """One frame in 200 is a picture and the rest are skeletons, or it would take an hour."""
     pipeline, xyz = Pipeline(), DemoScene().interactor + (0, 0.3, 2.5)
     skeletons = np.concatenate([xyz, np.ones_like(xyz[..., :1])], -1)
     pictures, others = cycle(scene + scene[::-1]), Pipeline()

@@ -1,4 +1,4 @@
-"""HICO-DET: the official ``anno_bbox.mat``, or the JSON files made from it. Its boxes are 1-based."""
+"""HICO-DET: the official ``anno_bbox.mat``, or JSON made from it. Its boxes are 1-based."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ def read_hico(path: PathLike, split: str = "test") -> HICO:
 
 
 def known_objects(hico: HICO) -> np.ndarray | None:
-    """Give (pictures, objects) flags for the Known-Object setting, by ``anno.mat`` if it is there."""
+    """Give (pictures, objects) flags for the Known-Object setting, by ``anno.mat`` if present."""
     table, labels_file = hico.table, hico.path.with_name("anno.mat")
     known = np.zeros((len(table.files), len(table.objects)), bool)
     if labels_file.exists():

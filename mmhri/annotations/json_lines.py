@@ -32,7 +32,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def read_json_lines(path: PathLike) -> TripletTable:
-    """Read truth or predictions. The frames of a video count as pictures, named ``source#frame``."""
+    """Read truth or predictions. A video's frames count as pictures, named ``source#frame``."""
     files, objects, verbs = (defaultdict(count().__next__) for _ in range(3))  # type: Any, Any, Any
     rows: list[tuple] = []
     with _no_collection():

@@ -30,7 +30,8 @@ def interface(table: TripletTable) -> str:
     return (
         '<View>\n  <Image name="image" value="$image"/>\n'
         f'  <RectangleLabels name="label" toName="image">\n{tags("Label", objects)}'
-        f"  </RectangleLabels>\n  <Relations>\n{tags('Relation', table.verbs)}  </Relations>\n"
+        f"  </RectangleLabels>\n"
+        f'  <Relations choice="multiple">\n{tags("Relation", table.verbs)}  </Relations>\n'
         '  <Choices name="alone" toName="image" perRegion="true" choice="multiple">\n'
         f"{tags('Choice', table.verbs)}  </Choices>\n</View>\n"
     )

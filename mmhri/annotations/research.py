@@ -1,4 +1,4 @@
-"""Two layouts in which researchers pass data sets around: per-image lists, and PPDM's and QPIC's."""
+"""Two layouts that researchers pass around: per-image lists, and PPDM's and QPIC's."""
 
 from __future__ import annotations
 

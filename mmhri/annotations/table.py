@@ -1,4 +1,4 @@
-"""The one form that every layout of human-object annotations, and every prediction, is read into."""
+"""The one form that all human-object annotations and predictions are read into."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class TripletTable:
         rows: Iterable[tuple],
         pairs: Iterable[tuple[int, int]] = (),
     ) -> TripletTable:
-        """Check (picture, human box, object box, label, verb, score) rows, and make them a table."""
+        """Check (picture, human box, object box, label, verb, score) rows, and tabulate them."""
         pictures, humans, things, labels, actions, scores = list(zip(*rows)) or [()] * 6
         for boxes in (humans, things):
             if set(map(len, boxes)) - {4}:
@@ -78,7 +78,7 @@ class TripletTable:
             raise InputError(f"{self.files[self.pictures[faulty.argmax()]]} has {fault}")
 
     def check_corners(self) -> TripletTable:
-        """Refuse boxes that end before they start, as most do when [x, y, width, height] is given."""
+        """Refuse boxes that end before they start, as most [x, y, width, height] boxes do."""
         for boxes in (self.human_boxes, self.object_boxes):
             self._refuse((boxes[:, 2:] < boxes[:, :2]).any(1), "a box that is not [x1, y1, x2, y2]")
         return self

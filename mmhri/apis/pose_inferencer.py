@@ -19,7 +19,7 @@ from mmhri.visualization.pose_visualizer import draw_pose_sample
 
 @INFERENCERS.register_module()
 class InteractorPoseInferencer(PictureInferencer):
-    """Its ``predictions`` are each picture's ``keypoints`` and ``keypoints_3d``, as in a ``Pose``."""
+    """Its ``predictions`` are each picture's ``keypoints`` and ``keypoints_3d``, as in ``Pose``."""
 
     shipped = "configs/papnet/papnet_mobile_1xb64-32e.py", "pose_default.mmhri"
 

@@ -55,9 +55,8 @@ def main(args: Namespace) -> int:
             advice = "sh deploy/jetson/setup.sh, which uses JetPack's"
         elif jetson and extra == "all":
             advice = "use a workstation, and copy the bundle here"
-        print(
-            f"{module:14}{_version(module) if find_spec(module) else f'missing; for {purpose}: {advice}'}"
-        )
+        state = _version(module) if find_spec(module) else f"missing; for {purpose}: {advice}"
+        print(f"{module:14}{state}")
     if not find_spec("_tkinter"):
         print(f"{'tkinter':14}missing; for --show: install the package python3-tk")
     Pipeline(backend="onnxruntime")

@@ -38,7 +38,7 @@ def _seen(times: np.ndarray, skeletons: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _span_by_motion(label: str, times: np.ndarray, skeletons: np.ndarray) -> Span:
-    """Take a whole clip for the span, and the later part of its motion for where it can be named."""
+    """Take a whole clip for the span, and the later part of its motion for the core."""
     core = span_with_core(label, *active_part(*_seen(times, skeletons)), (0.4, 1.0))[3:]
     return Span(label, times[0], times[-1], *core)
 

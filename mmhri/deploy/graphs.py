@@ -35,7 +35,7 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
 
 
 def split_graphs(path: str, ends: Sequence[tuple[list, list]], half: bool) -> Iterator[bytes]:
-    """Give each part of a file's graph that leads from some of its inputs to some of its outputs."""
+    """Give each part of a file's graph that leads from some inputs to some outputs."""
     whole = onnx.load(path)
     _restore_shared_weights(whole.graph)
     extractor = Extractor(whole)

@@ -30,7 +30,7 @@ def aligned(
         pictures = list(map(SourceNames(truth.files).find, found.files))
     if all(picture is None for picture in pictures):
         raise InputError(
-            f"no source is among the truth's pictures: {found.files[0]} is not like {truth.files[0]}"
+            f"no source is in the truth: {found.files[0]} is not like {truth.files[0]}"
         )
     lookup = np.array([-1 if picture is None else picture for picture in pictures])
     renamed = found.renamed(truth.objects, truth.verbs)
@@ -106,7 +106,7 @@ def mean_of(aps: np.ndarray) -> float:
 
 
 def pair_aps(found: TripletTable, truth: TripletTable) -> np.ndarray:
-    """Give the AP of each of the truth's verbs for aligned predictions. Object classes are ignored."""
+    """Give each verb's AP for aligned predictions. Object classes are ignored."""
     hits = pair_hits(found, found.actions, truth, truth.actions)
     positives = np.bincount(truth.actions, minlength=len(truth.verbs))
     return class_aps(found.actions, found.scores, hits, positives)

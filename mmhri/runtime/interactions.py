@@ -106,7 +106,7 @@ def _scale(color: np.ndarray, size: Sequence[int]) -> float:
 
 
 def letterbox(color: np.ndarray, size: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Give a graph's inputs: the picture at the top left of a width and height, and its shape there."""
+    """Give a graph's inputs: the picture at the top left of a canvas, and its shape there."""
     scale = _scale(color, size)
     height, width = (max(round(length * scale), 1) for length in color.shape[:2])
     interpolation = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
@@ -116,7 +116,7 @@ def letterbox(color: np.ndarray, size: Sequence[int]) -> tuple[np.ndarray, np.nd
 
 
 class InteractionDetector:
-    """Finds interactions in BGR pictures with a ``hoi`` bundle, by the graph that fits each best."""
+    """Finds interactions in BGR pictures by whichever graph of a ``hoi`` bundle fits best."""
 
     def __init__(self, bundle: Bundle, backend: str = "auto", threads: int | None = None) -> None:
         self.objects, self.verbs = bundle.settings["objects"], bundle.settings["verbs"]

@@ -159,7 +159,7 @@ def check_examples(found: Examples, skeletons: dict[Path, Path | InputError]) ->
 
 
 def with_some_held_out(examples: list[Example]) -> list[Example]:
-    """Hold out whole people if names such as ``anna_3.mp4`` tell them apart, else every fifth clip."""
+    """Hold out whole people if names like ``anna_3.mp4`` tell them apart, else a fifth."""
     people = [example.recording.stem.partition("_")[0] for example in examples]
     labels_of = defaultdict(set)
     for person, example in zip(people, examples):

@@ -1,4 +1,4 @@
-"""The runner's own logic, on stand-ins for the driver and TensorRT. Only the last test has a GPU."""
+"""The runner's logic, on stand-ins for the driver and TensorRT. The last test needs a GPU."""
 
 import ctypes
 from types import SimpleNamespace

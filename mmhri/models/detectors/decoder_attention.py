@@ -10,7 +10,7 @@ from torch import Tensor
 
 @contextmanager
 def decoder_attention(model: Any) -> Iterator[Callable[[], Tensor]]:
-    """Give a function for the last layer's (batch, queries, rows, columns) maps in the last pass."""
+    """Give a function for the last layer's latest (batch, queries, rows, columns) maps."""
     attention = model.decoder.layers[-1].cross_attn.attn
     seen: dict[str, Any] = {}
 

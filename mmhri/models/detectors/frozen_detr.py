@@ -1,4 +1,4 @@
-"""The default interaction model: the public DETR, frozen, with a small head that pairs its boxes."""
+"""The default interaction model: the public DETR, frozen, and a head that pairs its boxes."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class FrozenDETRPairs(SSRT):
         if key not in self.states:
             image = image[None, :, : sample.img_shape[0], : sample.img_shape[1]]
             encoded = self.encode(image, image.new_tensor([sample.img_shape]))
-            self.states[key] = self.decode(encoded)[0][-1, 0].half()
+            self.states[key] = self.decode(encoded)[0][-1, 0].float().clone()
         return self.states[key]
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:

@@ -102,7 +102,7 @@ class HOIHead(TripletHead):
             return self.criterion(outputs, targets, self.assigner.assign(outputs, targets))
 
     def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
-        """Scores follow the paper's Eq. 4. An absent object's box is untrained, so it is the human's."""
+        """Scores follow the paper's Eq. 4. An absent object takes its human's box."""
         objects, verbs, humans, things = (output[0] for output in self(hidden_states[-1:]))
         confidence, labels = objects.softmax(-1)[..., :-1].max(-1)
         scores = verbs.sigmoid() * confidence[..., None] * self.possible[labels]

@@ -95,7 +95,7 @@ class AppearanceNet(nn.Module):
         objects: Detections,
         shapes: Tensor,
     ) -> Tensor:
-        """Take the geometry's (batch, H, O, ...) and the pictures' (batch, 2) heights and widths."""
+        """Take the geometry's (batch, H, O, ...) and the pictures' (batch, 2) shapes."""
 
         def described(found: Detections) -> Tensor:
             share = (found.boxes[..., 2:] - found.boxes[..., :2]) / shapes.sum(1)[:, None, None]
@@ -121,7 +121,7 @@ def _distinct(boxes: Tensor) -> tuple[Tensor, Tensor]:
 
 @MODELS.register_module()
 class PairHead(TripletHead):
-    """Holds DETR's own class and box layers, and scores its best ``people`` with its best ``things``."""
+    """Holds DETR's class and box layers, and pairs its best ``people`` and ``things``."""
 
     def __init__(
         self,

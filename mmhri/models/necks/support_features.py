@@ -15,7 +15,7 @@ from mmhri.runtime.errors import InputError
 
 
 class Support(NamedTuple):
-    """(batch, K, channels) features; the (batch, K, 2) pairs and (batch, slots) scores behind them."""
+    """(batch, K, channels) features, their (batch, K, 2) pairs, and (batch, slots) scores."""
 
     features: Tensor
     candidates: Tensor | None = None

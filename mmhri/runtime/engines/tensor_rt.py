@@ -70,7 +70,7 @@ def _follow_graph_types(trt: Any, network: Any, config: Any) -> None:
 
 
 def build_plan(trt: Any, graph: bytes, configure: Any = None) -> Plan:
-    """``trt`` is the ``tensorrt`` module or its RTX sibling, whose config ``configure`` may change."""
+    """``trt`` is TensorRT's module or TensorRT-RTX's. ``configure`` may change the config."""
     builder, flags = trt.Builder(_logger(trt)), trt.NetworkDefinitionCreationFlag
     typed = hasattr(flags, "STRONGLY_TYPED")
     network = builder.create_network(

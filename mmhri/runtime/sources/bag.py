@@ -1,4 +1,4 @@
-"""ROS 1 and ROS 2 bags, MCAP files, and the RealSense SDK's bags, read with neither ROS nor the SDK."""
+"""ROS 1 and ROS 2 bags, MCAP files, and RealSense bags, read without ROS or the SDK."""
 
 from __future__ import annotations
 

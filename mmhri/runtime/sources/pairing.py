@@ -10,7 +10,7 @@ FARTHEST_PAIR = 0.1  # seconds between a colour frame and its depth
 def nearest_pairs(
     colors: Iterable[tuple[float, Any]], depths: Iterable[tuple[float, Any]]
 ) -> Iterator[tuple[float, Any, Any | None]]:
-    """Turn two series of (time, item) into (seconds from the first colour, colour, depth or None)."""
+    """Turn two series of (time, item) into (seconds from the start, colour, depth or None)."""
     depths, start = iter(depths), None
     nearest, following = next(depths, None), next(depths, None)
     for time, color in colors:

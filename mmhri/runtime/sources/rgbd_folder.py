@@ -98,7 +98,7 @@ def rgbd_frames(path: PathLike) -> Generator[Frame, None, None]:
 
 
 def save_frame(folder: Path, frame: Frame) -> None:
-    """Add a frame, named by its time. The folder is whole after each file, so a crash loses none."""
+    """Add a frame, named by its time. The folder is whole after each file."""
     if not (folder / MANIFEST).exists():
         lens = {} if frame.intrinsics is None else asdict(frame.intrinsics)
         with atomic(folder / MANIFEST) as scratch:

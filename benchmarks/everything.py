@@ -40,7 +40,7 @@ def seconds(work: Callable[[], Any]) -> float:
 def row(
     feature: str, interface: str, amount: str, work: Callable[[int], Any], scales: tuple = (1, 10)
 ) -> None:
-    cells = [f"{seconds(lambda: work(scale)):.2f}" for scale in scales]  # noqa: B023
+    cells = [f"{seconds(lambda: work(scale)):.2f}" for scale in scales]
     print(f"| {feature} | {interface} | {amount} | {' | '.join([*cells, ''][:2])} |", flush=True)
 
 
@@ -98,8 +98,8 @@ def live_path(folder: Path, scene: list[Frame]) -> None:
             frames,
             lambda _: sum(1 for _ in open_source(large)),
             (1,),
-        )  # noqa: B023
-        row(f"Video to events, {name}", "command", frames, lambda _: command("run", large), (1,))  # noqa: B023
+        )
+        row(f"Video to events, {name}", "command", frames, lambda _: command("run", large), (1,))
 
 
 def interactions(folder: Path, scene: list[Frame], data: Path) -> None:
@@ -149,13 +149,13 @@ def training(folder: Path) -> None:
         )
         batch, model, title = next(batches), runner.model, Path(name).name
         model.train_step(batch, optimizer)
-        row(f"Loading, {title}", "runner", "3 batches", lambda n: list(islice(batches, 3 * n)))  # noqa: B023
+        row(f"Loading, {title}", "runner", "3 batches", lambda n: list(islice(batches, 3 * n)))
         row(
             f"Training, {title}",
             "runner",
             "3 steps",
             lambda n: [model.train_step(batch, optimizer) for _ in range(3 * n)],
-        )  # noqa: B023
+        )
     export = (
         ROOT / "tools/deploy.py",
         ROOT / "deploy/papnet_onnxruntime.py",

@@ -80,7 +80,8 @@ def _mat_rows(images: np.ndarray) -> list[Row]:
 def _from_mat(path: Path, split: str) -> HICO:
     content = _read_mat(path, ["bbox_train", f"bbox_{split}", "list_action"])
     classes = [(str(each["nname"]), str(each["vname"])) for each in content["list_action"]]
-    images, counts = np.atleast_1d(content[f"bbox_{split}"]), Counter()  # type: Any, Counter
+    images = np.atleast_1d(content[f"bbox_{split}"])
+    counts: Counter = Counter()
     for _, hoi in _interactions(np.atleast_1d(content["bbox_train"])):
         counts[int(hoi["id"]) - 1] += 0 if hoi["invis"] else np.size(hoi["connection"]) // 2
     table = _table([str(image["filename"]) for image in images], classes, _mat_rows(images))

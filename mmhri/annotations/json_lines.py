@@ -33,7 +33,8 @@ def _distinct(names: list[str]) -> list[str]:
 
 def read_json_lines(path: PathLike) -> TripletTable:
     """Read truth or predictions. A video's frames count as pictures, named ``source#frame``."""
-    files, objects, verbs = (defaultdict(count().__next__) for _ in range(3))  # type: Any, Any, Any
+    numberings: list[dict] = [defaultdict(count().__next__) for _ in range(3)]
+    files, objects, verbs = numberings
     rows: list[tuple] = []
     with _no_collection():
         for number, line in enumerate(read_text(path).split("\n"), 1):

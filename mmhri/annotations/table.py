@@ -65,15 +65,15 @@ class TripletTable:
             list(pairs),
         )
         table._refuse(~np.isfinite(table.scores), "a score that is not a number")
-        boxes = np.hstack([table.human_boxes, table.object_boxes_or_humans])
-        table._refuse(~np.isfinite(boxes).all(1), "a corner that is not a number")
+        corners = np.hstack([table.human_boxes, table.object_boxes_or_humans])
+        table._refuse(~np.isfinite(corners).all(1), "a corner that is not a number")
         for ids, names, kind in ((table.labels, objects, "object"), (table.actions, verbs, "verb")):
             table._refuse(
                 (ids < 0) | (ids >= len(names)), f"{kind} ids past the {len(names)} named"
             )
         return table
 
-    def _refuse(self, faulty: np.ndarray, fault: str) -> None:
+    def _refuse(self, faulty: Any, fault: str) -> None:
         if faulty.any():
             raise InputError(f"{self.files[self.pictures[faulty.argmax()]]} has {fault}")
 

@@ -80,7 +80,8 @@ def read_vcoco(path: PathLike, instances: PathLike | None = None) -> VCOCO:
     objects = with_nothing([category["name"] for category in categories])
     boxes[0], labels[0] = np.array(NO_BOX), len(objects) - 1
     person_of = {each["id"]: row for row, each in enumerate(people)}
-    verbs, rows, actors, annotated = [], [], [], np.zeros(len(people), bool)
+    verbs: list[str] = []
+    rows, actors, annotated = [], [], np.zeros(len(people), bool)
     with blamed_on(actions_file, f"V-COCO's actions for {Path(instances).name}"):
         for action in actions:
             roles = np.reshape(action["role_object_id"], (len(action["role_name"]), -1)).tolist()

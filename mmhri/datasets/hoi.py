@@ -145,11 +145,11 @@ class HICODetDataset(HOIDataset):
 
     def read(self) -> TripletTable:
         hico = read_hico(self.ann_file, self.split)
-        table, splits = hico.table, {None: [], **unseen_classes(hico)}
-        if self.zero_shot not in splits:
+        table, splits = hico.table, unseen_classes(hico)
+        if self.zero_shot and self.zero_shot not in splits:
             raise InputError(f"{hico.path}: no split {self.zero_shot!r} lies beside it")
         seen = np.ones((len(table.objects), len(table.verbs)), bool)
-        for number in splits[self.zero_shot]:
+        for number in splits[self.zero_shot] if self.zero_shot else ():
             seen[table.pairs[number]] = False
         return _without_backward_boxes(table.rows(seen[table.labels, table.actions]))
 

@@ -96,8 +96,8 @@ def select_triplets(
 def named(triplets: Triplets, objects: Sequence[str], verbs: Sequence[str]) -> list[Interaction]:
     found = []
     for human, box, label, verb, score, _ in zip(*triplets):
-        thing = (None, None) if objects[label] == NOTHING else (box, objects[label])
-        found.append(Interaction(human, *thing, *split_role(verbs[verb]), float(score)))
+        thing, name = (None, None) if objects[label] == NOTHING else (box, objects[label])
+        found.append(Interaction(human, thing, name, *split_role(verbs[verb]), float(score)))
     return found
 
 

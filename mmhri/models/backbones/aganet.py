@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from mmengine.model import BaseModule
 from torch import Tensor, nn
@@ -93,5 +95,6 @@ class AGANet(BaseModule):
 
     def joint_attention(self, skeletons: Tensor) -> Tensor:
         """Give LSTA's (batch, T, joints) mask. Each of its columns stands for two joints."""
-        mask = self.lsta.mask(self.sd1(skeletons.permute(0, 3, 1, 2)))[:, 0]
+        lsta: Any = self.lsta
+        mask = lsta.mask(self.sd1(skeletons.permute(0, 3, 1, 2)))[:, 0]
         return mask.repeat_interleave(2, -1)[..., : skeletons.shape[2]]

@@ -24,7 +24,8 @@ class FrozenDETRPairs(SSRT):
 
     def __init__(self, stage: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.stage, self.states = stage, {}  # type: str, dict[tuple, Tensor]
+        self.stage = stage
+        self.states: dict[tuple, Tensor] = {}
         self.frozen = [self.backbone, self.neck, self.encoder, self.decoder]
         self.requires_grad_(False)
         getattr(self.bbox_head, stage).requires_grad_(True)

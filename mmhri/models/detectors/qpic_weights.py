@@ -40,7 +40,7 @@ def qpic_state(theirs: dict[str, Tensor], objects: Sequence[str]) -> dict[str, T
     rows = len(state["bbox_head.object_classifier.bias"])
     order = positions(objects, [*CocoDataset.METAINFO["classes"], NOTHING][: rows - 1])
     if (order < 0).any():
-        raise InputError(f"has no class for the data's object {objects[order.argmin()]!r}")
+        raise InputError(f"has no class for the data's object {objects[int(order.argmin())]!r}")
     for name in ("bbox_head.object_classifier.weight", "bbox_head.object_classifier.bias"):
         state[name] = state[name][[*order.tolist(), -1]]
     return state

@@ -62,7 +62,7 @@ class Buffer:
         self.size = c_size_t(int(np.prod(shape)) * np.dtype(dtype).itemsize)
         self.device = _made("cuMemAlloc_v2", c_uint64, self.size)
         self.host = _made("cuMemAllocHost_v2", c_void_p, self.size)
-        memory = (ctypes.c_char * self.size.value).from_address(self.host.value)
+        memory: Any = (ctypes.c_char * self.size.value).from_address(self.host.value)
         self.array = np.frombuffer(memory, dtype).reshape(shape)
 
 

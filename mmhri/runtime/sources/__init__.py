@@ -33,7 +33,7 @@ class Source:
 
     name: str
     live: bool
-    read: Callable[[], Frames]
+    read: Callable[[], Generator]
 
     def __iter__(self) -> Frames:
         return (newest if self.live else prefetched)(self.read())

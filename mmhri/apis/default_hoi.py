@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,20 +9,18 @@ from mmhri.apis.export import export_bundle
 from mmhri.apis.hoi_inferencer import InteractionInferencer
 from mmhri.apis.runs import MIM, load_config
 from mmhri.compat.checkpoints import class_names
+from mmhri.compat.logs import silenced
 from mmhri.runtime.files import PathLike, write_image
 from mmhri.synthetic.demo_scene import DemoScene
 
 
+@silenced()
 def export_default(deploy_config: str, head: Path, out: PathLike, detr: str | None) -> None:
     """The check runs on a rendered picture. INT8 uses the ranges that were saved with the head."""
     model_cfg = load_config(MIM / InteractionInferencer.shipped[0])
     model_cfg.model.pretrained = detr or model_cfg.model.pretrained
     deploy_cfg = load_config(MIM / "deploy" / deploy_config)
     deploy_cfg.update(int8_ranges=class_names(str(head))["int8_ranges"])
-    logging.disable(logging.WARNING)  # OpenMMLab logs to standard output, where our results go
-    try:
-        with TemporaryDirectory() as folder:
-            write_image(Path(folder, "scene.png"), next(DemoScene().frames()).color)
-            export_bundle(deploy_cfg, model_cfg, str(head), out, [f"{folder}/scene.png"])
-    finally:
-        logging.disable(logging.NOTSET)
+    with TemporaryDirectory() as folder:
+        write_image(Path(folder, "scene.png"), next(DemoScene().frames()).color)
+        export_bundle(deploy_cfg, model_cfg, str(head), out, [f"{folder}/scene.png"])

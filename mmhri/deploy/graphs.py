@@ -7,17 +7,30 @@ from typing import Iterator, Sequence
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from onnx.utils import Extractor
 
 
-def _restore_shared_weights(graph: onnx.GraphProto) -> None:
-    """The exporter stores equal weights once. Give each its own name, as checkpoints have."""
-    weights = {weight.name: weight for weight in graph.initializer}
-    for node in list(graph.node):
+def _part(whole: onnx.GraphProto, inputs: Sequence[str], outputs: Sequence[str]) -> onnx.GraphProto:
+    """Keep what the outputs need. ONNX's own extractor takes minutes on a DETR."""
+    weights, needed = {weight.name: weight for weight in whole.initializer}, set(outputs)
+    nodes, copies = [], []
+    for node in reversed(whole.node):
+        if needed.isdisjoint(node.output):
+            continue
         if node.op_type == "Identity" and node.input[0] in weights:
-            graph.initializer.append(weights[node.input[0]])
-            graph.initializer[-1].name = node.output[0]
-            graph.node.remove(node)
+            # The exporter stores equal weights once. Give each its own name, as checkpoints have.
+            copies.append(
+                numpy_helper.from_array(
+                    numpy_helper.to_array(weights[node.input[0]]), node.output[0]
+                )
+            )
+        else:
+            nodes.append(node)
+            needed.update(node.input)
+    ends = {each.name: each for each in (*whole.input, *whole.output)}
+    kept = [weight for name, weight in weights.items() if name in needed] + copies
+    return helper.make_graph(
+        nodes[::-1], whole.name, [ends[n] for n in inputs], [ends[n] for n in outputs], kept
+    )
 
 
 def _store_as_float16(graph: onnx.GraphProto) -> None:
@@ -37,11 +50,11 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
 def split_graphs(path: str, ends: Sequence[tuple[list, list]], half: bool) -> Iterator[bytes]:
     """Give each part of a file's graph that leads from some inputs to some outputs."""
     whole = onnx.load(path)
-    _restore_shared_weights(whole.graph)
-    extractor = Extractor(whole)
     for inputs, outputs in ends:
-        model = extractor.extract_model(list(inputs), list(outputs))
-        del model.graph.value_info[:]
+        graph = _part(whole.graph, inputs, outputs)
         if half:
-            _store_as_float16(model.graph)
+            _store_as_float16(graph)
+        model = helper.make_model(
+            graph, ir_version=whole.ir_version, opset_imports=whole.opset_import
+        )
         yield model.SerializeToString()

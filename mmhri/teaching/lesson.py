@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +16,7 @@ from mmengine.runner import Runner
 from mmhri.apis import export_bundle, load_config
 from mmhri.apis.runs import MIM, build_runner
 from mmhri.compat.checkpoints import save_weights
+from mmhri.compat.logs import silenced
 from mmhri.engine.hooks import validation_streams
 from mmhri.runtime.bundle import SHIPPED
 from mmhri.runtime.engines import available_cores
@@ -74,6 +74,7 @@ def _fit(cfg: Config, title: str, start: Path, out: Path) -> Runner:
     return runner
 
 
+@silenced()
 def teach(
     examples: list[Example], skeletons: dict, out: Path, steps: int | None, mirrored: bool
 ) -> Report:
@@ -82,32 +83,28 @@ def teach(
     steps = steps or min(300 + 60 * len(classes), 1100)
     last_steps, held = max(round(LAST_SHARE * steps), 1), [e for e in examples if e.held_out]
     torch.set_num_threads(max(available_cores() - 2, 1))  # the rest load data
-    logging.disable(logging.WARNING)
-    try:
-        with TemporaryDirectory() as name:
-            folder, kept = Path(name), [example for example in examples if not example.held_out]
-            checked, final = folder / "checked.safetensors", folder / "final.safetensors"
-            fit = _write_list(folder / "fit.json", kept, skeletons)
-            cfg = _config(folder, classes, fit, max(steps - last_steps, 1), mirrored)
-            cfg.val_dataloader.dataset.ann_file = _write_list(
-                folder / "held.json", held or kept, skeletons
-            )
-            runner = _fit(cfg, "Learning", SHIPPED / "gestures_default.mmhri", checked)
-            report = Report(
-                examples, classes, validation_streams(runner), runner.model.trigger_settings
-            )
+    with TemporaryDirectory() as name:
+        folder, kept = Path(name), [example for example in examples if not example.held_out]
+        checked, final = folder / "checked.safetensors", folder / "final.safetensors"
+        fit = _write_list(folder / "fit.json", kept, skeletons)
+        cfg = _config(folder, classes, fit, max(steps - last_steps, 1), mirrored)
+        cfg.val_dataloader.dataset.ann_file = _write_list(
+            folder / "held.json", held or kept, skeletons
+        )
+        runner = _fit(cfg, "Learning", SHIPPED / "gestures_default.mmhri", checked)
+        report = Report(
+            examples, classes, validation_streams(runner), runner.model.trigger_settings
+        )
 
-            cfg = _config(
-                folder,
-                classes,
-                _write_list(folder / "all.json", examples, skeletons),
-                last_steps,
-                mirrored,
-            )
-            cfg.custom_hooks = []  # the trigger stays as it was fitted
-            cfg.optim_wrapper.optimizer.lr /= 2
-            _fit(cfg, "Adding the held-out examples", checked, final)
-            export_bundle(load_config(MIM / "deploy/aganet_onnxruntime.py"), cfg, str(final), out)
-    finally:
-        logging.disable(logging.NOTSET)
+        cfg = _config(
+            folder,
+            classes,
+            _write_list(folder / "all.json", examples, skeletons),
+            last_steps,
+            mirrored,
+        )
+        cfg.custom_hooks = []  # the trigger stays as it was fitted
+        cfg.optim_wrapper.optimizer.lr /= 2
+        _fit(cfg, "Adding the held-out examples", checked, final)
+        export_bundle(load_config(MIM / "deploy/aganet_onnxruntime.py"), cfg, str(final), out)
     return report

@@ -28,6 +28,6 @@ val_dataloader = dict(
 )
 val_evaluator = dict(type="mmhri.TriggerMetric")
 
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=2, val_interval=2)
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=1)
 val_cfg = dict(type="ValLoop")
 optim_wrapper = dict(optimizer=dict(type="Adam", lr=1e-3))

@@ -10,7 +10,7 @@ from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, record, run, 
 from mmhri.cli.failures import guarded
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mmhri", description="Who is addressing the robot, their gestures, and what they do."
     )
@@ -21,5 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(command=module.main)
-    args = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
     return guarded(lambda: args.command(args))

@@ -1,11 +1,11 @@
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from mmhri.apis import InteractionInferencer
 from mmhri.runtime.interactions import paired_iou
 from mmhri.runtime.outputs import video_file
 
@@ -51,9 +51,13 @@ def test_pictures_as_people_save_them(mmhri, skater, tmp_path):
     assert first == dict(result.lines[0], source="photos/1.jpg", labelled_by="model")
 
 
-def test_the_inferencer_needs_no_export(skater):
-    [found] = InteractionInferencer()(skater[0])["predictions"]
-    assert overlap(map(vars, found), skater[1]) > 0.5
+def test_the_inferencer_as_the_docs_show_it(root, skater, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(skater[0], "photo.jpg")
+    names = {}
+    exec((root / "docs/interactions.md").read_text().split("```python")[1].split("```")[0], names)
+    assert overlap(map(vars, names["result"]["predictions"][0]), skater[1]) > 0.5
+    assert (tmp_path / "drawn/000000_photo.jpg").is_file()
 
 
 def test_clip_ranks_phrases(mmhri, skater):

@@ -254,6 +254,7 @@ def test_the_examples_outside_the_package(root, data, tmp_path):
     cfg.train_dataloader.update(num_workers=0, dataset=dict(pipeline=small, indices=2))
     cfg.model.support_generator.sentences = dict(type="OneHotSentences")
     cfg.train_cfg.max_epochs, cfg.default_hooks.checkpoint = 1, None
+    cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     runner = train(cfg)
     assert type(runner.model.backbone).__name__ == "MobileNetV2"
     assert runner.message_hub.get_scalar("train/loss_oa").current() > 0

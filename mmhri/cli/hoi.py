@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Callable, Sequence
 
@@ -17,6 +17,7 @@ from mmhri.cli.shared import (
     for_each,
     refuse_clashes,
     topics_of,
+    until_interrupted,
 )
 
 if TYPE_CHECKING:
@@ -118,8 +119,7 @@ def main(args: Namespace) -> int:
         drawing = drawings.get(source.name, "")
         with ExitStack() as stack:
             video = drawing.endswith(".mp4") and stack.enter_context(outputs.video_file(drawing))
-            # Ctrl-C is how a camera ends, and its video is then complete.
-            stack.enter_context(suppress(*[KeyboardInterrupt] * source.live))
+            stack.enter_context(until_interrupted(source))
             for index, frame in enumerate(source):
                 if not isinstance(frame, Frame):
                     raise InputError(f"{source.name}: has skeletons and no pictures")

@@ -8,7 +8,15 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
 from mmhri.cli.hoi_model import add_detr, hoi_bundle
-from mmhri.cli.shared import add_backend, add_show, add_topics, for_each, refuse_clashes, topics_of
+from mmhri.cli.shared import (
+    add_backend,
+    add_show,
+    add_topics,
+    for_each,
+    refuse_clashes,
+    topics_of,
+    until_interrupted,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,25 +61,27 @@ def main(args: Namespace) -> int:
         video = args.video and stack.enter_context(outputs.video_file(args.video))
         show = args.show and stack.enter_context(preview("mmhri"))
 
+        def report(source: Source, events: list) -> int:
+            for event in events:
+                write_event(outputs.event_record(source.name, event))
+            return len(events)
+
         def process(source: Source) -> None:
             pipeline.reset(source.live)
             annotator, events, start = Annotator(), 0, time.perf_counter()
-            for frame in source:
-                result = pipeline.update(frame)
-                events += len(result.events)
-                for event in result.events:
-                    write_event(outputs.event_record(source.name, event))
-                if write_pose:
-                    write_pose(outputs.pose_record(source.name, result))
-                if video or show:
-                    drawn = annotator.update(frame, result)
-                if video:
-                    video.write(drawn, frame.time)
-                if show:
-                    show(drawn)
-            for event in pipeline.finish():
-                events += 1
-                write_event(outputs.event_record(source.name, event))
+            with until_interrupted(source):
+                for frame in source:
+                    result = pipeline.update(frame)
+                    events += report(source, result.events)
+                    if write_pose:
+                        write_pose(outputs.pose_record(source.name, result))
+                    if video or show:
+                        drawn = annotator.update(frame, result)
+                    if video:
+                        video.write(drawn, frame.time)
+                    if show:
+                        show(drawn)
+            events += report(source, pipeline.finish())
             rate = pipeline.frames / (time.perf_counter() - start)
             summary = f"frames: {pipeline.frames} ({rate:.0f} a second), events: {events}"
             print(f"{source.name}: {summary}", file=sys.stderr)

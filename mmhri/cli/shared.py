@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Callable, Sequence
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING, Callable, ContextManager, Sequence
 
 from mmhri.cli.failures import report
 
@@ -52,6 +53,11 @@ def refuse_clashes(inputs: Sequence[PathLike], outputs: Sequence[PathLike | None
         taken.add(os.path.realpath(path))
 
 
+def until_interrupted(source: Source) -> ContextManager:
+    """Ctrl-C is the usual way for a live source to end, and its outputs are then complete."""
+    return suppress(KeyboardInterrupt) if source.live else nullcontext()
+
+
 def for_each(sources: Sequence[Source], process: Callable[[Source], None]) -> int:
     """Process every source and give the exit status. A broken one does not stop the others.
 
@@ -68,8 +74,4 @@ def for_each(sources: Sequence[Source], process: Callable[[Source], None]) -> in
             if failures == len(sources) and not source.live:
                 raise
             report(error)
-        except KeyboardInterrupt:
-            if not source.live:
-                raise
-            break  # the usual way for a live source to end
     return int(failures > 0)

@@ -31,7 +31,19 @@ def _keep_imports(rewriter: Any) -> None:
         rewriter.exec = execute
 
 
+def _export_without_a_gpu(utils: Any) -> None:
+    """mmdeploy wants a GPU for TensorRT configs. Our engines are built later, on the robot."""
+    check = utils.check_backend_device
+
+    def check_others(deploy_cfg: Any, device: str) -> None:
+        if deploy_cfg["codebase_config"]["type"] != "mmhri":
+            check(deploy_cfg, device)
+
+    utils.check_backend_device = check_others
+
+
 PATCHES = {
+    "mmdeploy.apis.utils.utils": _export_without_a_gpu,
     "mmdeploy.core.rewriters.function_rewriter": _keep_imports,
     "mmdeploy.core.rewriters.rewriter_utils": _keep_imports,
     "mmengine.config.utils": _list_mmhri,

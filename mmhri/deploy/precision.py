@@ -103,7 +103,7 @@ def as_float16(model: onnx.ModelProto, examples: Sequence[Sequence[np.ndarray]])
         if data and (heavy or follows) and safe.issuperset([*data, *node.output]):
             node.input[:] = [half(name) if name in data else name for name in node.input]
             born_half.add(node.output[0])
-            node.output[0] = halves[node.output[0]] = f"{node.output[0]}.float16"
+            halves[node.output[0]] = node.output[0] = f"{node.output[0]}.float16"
         else:
             widen(node.input)
         nodes.append(node)

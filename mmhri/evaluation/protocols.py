@@ -12,6 +12,7 @@ from mmhri.annotations.hico import HICO, known_objects, unseen_classes
 from mmhri.annotations.vcoco import VCOCO
 from mmhri.evaluation import pair_ap
 from mmhri.evaluation.pair_ap import OVERLAP, aligned, best_matches, class_aps, mean_of, overlap
+from mmhri.evaluation.sources import SourceNames
 from mmhri.runtime.interactions import split_role
 
 RECALLS = np.arange(11) * 0.1  # not k / 10: the official code's 0.3, 0.6 and 0.7 are a bit higher
@@ -36,7 +37,7 @@ class Scores:
 
 def _listed(found: TripletTable, truth: TripletTable, pictures: list | None = None) -> np.ndarray:
     """Flag the truth's pictures that the predictions have a line for."""
-    pictures = pictures or list(map(pair_ap.SourceNames(truth.files).find, found.files))
+    pictures = pictures or list(map(SourceNames(truth.files).find, found.files))
     return np.isin(np.arange(len(truth.files)), [p for p in pictures if p is not None])
 
 

@@ -43,12 +43,14 @@ class Frame:
         time: Seconds from the source's start.
         depth: (height, width) float32 metres, aligned to ``color``; 0 or NaN where unmeasured.
         intrinsics: The colour camera's; needed with ``depth``.
+        still: No frame follows that could improve the pose, so several crops are spent on it now.
     """
 
     color: np.ndarray
     time: float = 0.0
     depth: np.ndarray | None = None
     intrinsics: Intrinsics | None = None
+    still: bool = False
 
     def __post_init__(self) -> None:
         color, depth = self.color, self.depth

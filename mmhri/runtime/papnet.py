@@ -123,13 +123,14 @@ class PoseStages:
             square = Square.around_box(upper_body_box(seen), widening)
             answers.append(self.joints_in(color, square, mirrored=len(answers) % 2 == 1))
             keypoints = vote(np.array(answers))
-            if np.abs(answers[-1] - answers[-2])[in_view, :2].max(initial=0) < AGREED * body_size(
-                xy
-            ):
+            change = np.abs(answers[-1] - answers[-2])[in_view, :2].max(initial=0)
+            if change < AGREED * body_size(xy):
                 break
         return keypoints if proposal.peak * presence(keypoints) >= self.min_confidence else None
 
-    def find(self, color: np.ndarray, depth: np.ndarray | None = None) -> np.ndarray | None:
+    def find(
+        self, color: np.ndarray, depth: np.ndarray | None = None, careful: bool = True
+    ) -> np.ndarray | None:
         """Give the interactor's keypoints from a whole picture, or None."""
         proposal = self.attend(color, depth)
-        return None if proposal is None else self.joints_near(color, proposal)
+        return None if proposal is None else self.joints_near(color, proposal, careful)

@@ -102,7 +102,7 @@ class Tracker:
 
     def _look(self, frame: Frame) -> np.ndarray | None:
         self.looked_at = frame.time
-        return self.stages.find(frame.color, frame.depth)
+        return self.stages.find(frame.color, frame.depth, careful=frame.still)
 
     def _rival(self, track: _Track, frame: Frame, doubtful: bool) -> np.ndarray | None:
         """Give the keypoints of somebody else who is clearly more prominent, if there is one.

@@ -22,6 +22,12 @@ for fixes in (patches.PATCHES, stand_ins.LAST_RESORTS, stand_ins.REPLACEMENTS):
 BASE = (
     "from mmengine import Config; Config.fromstring('_base_ = \"mmhri::_base_/msrc12.py\"', '.py')"
 )
+FOR_TENSORRT = """
+from mmdeploy.apis.utils.utils import check_backend_device
+from mmengine import Config
+parts = dict(backend_config=dict(type="tensorrt"), codebase_config=dict(type="mmhri"))
+check_backend_device(Config(parts), "cpu")
+"""
 
 
 def python(program, **options):
@@ -37,6 +43,7 @@ def python(program, **options):
         ("mmaction.models.localizers", "import mmaction.models", "drn"),
         ("mmaction.utils", "import mmaction.models", "transformers"),
         ("xtcocotools", "import xtcocotools.coco", ""),
+        ("mmdeploy.apis", FOR_TENSORRT, "cpu is invalid"),
         ("mmengine.config", BASE, "does not support"),
         pytest.param(
             "mmdeploy.core",

@@ -41,7 +41,7 @@ class Source:
 
 def _image_frames(path: PathLike) -> Frames:
     with blamed_on(path, "an image"):
-        yield Frame(read_image(path))
+        yield Frame(read_image(path), still=True)
 
 
 def without_password(url: str) -> str:

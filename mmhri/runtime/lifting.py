@@ -11,6 +11,7 @@ from mmhri.runtime.frames import Intrinsics
 FLESH = 0.03  # metres from the visible surface to the joint
 TORSO_THICKNESS = 0.3  # how far head, shoulders and hips can lie from the torso's middle
 BONE_REACH = 0.4  # how much nearer or farther a joint can be than the one it hangs from
+FARTHEST = 30.0  # metres; a reading beyond this is a saturated sensor
 PATCH = 0.07  # the radius of a joint's patch, in body sizes
 
 
@@ -30,7 +31,7 @@ PATCH_OFFSETS = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), -1).reshape(
 def _measurements(depth: np.ndarray, points: np.ndarray) -> list[list[float]]:
     """Give the sorted valid depths at each row of (rows, N, 2) pixels."""
     values = cv2.remap(depth, points.astype(np.float32), None, cv2.INTER_NEAREST)  # type: ignore
-    return [[z for z in row if 0 < z < np.inf] for row in np.sort(values).tolist()]
+    return [[z for z in row if 0 < z < FARTHEST] for row in np.sort(values).tolist()]
 
 
 def torso_depth(xy: np.ndarray, depth: np.ndarray) -> float | None:

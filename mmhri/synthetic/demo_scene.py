@@ -22,7 +22,7 @@ FPS = RATE / TICKS_A_FRAME
 class DemoScene:
     """The same seed gives the same scene. ``spans`` says what the interactor does, and when."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int = 1) -> None:
         self.rng = rng = np.random.default_rng(seed)
         self.room = Room(rng)
         self.figures = [Figure.random(rng) for _ in range(3)]

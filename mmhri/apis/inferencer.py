@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from mmengine import Config
 from mmengine.infer import BaseInferencer
+from mmengine.registry import DefaultScope
 
 from mmhri.apis.runs import MIM, load_config, sized_for
 from mmhri.compat.checkpoints import load_weights
+from mmhri.registry import MODELS
 from mmhri.runtime import Frame, InputError
 from mmhri.runtime.bundle import SHIPPED
 from mmhri.runtime.files import pictures_in, read_image, write_image
@@ -41,8 +43,10 @@ class PictureInferencer(BaseInferencer):
         super().__init__(sized_for(cfg, weights), device=device, scope="mmhri", show_progress=False)
         self.names = load_weights(self.model, weights)
 
-    def _load_weights_to_model(self, *args: Any, **kwargs: Any) -> None:
-        """Upstream would unpickle them; ``__init__`` loads them safely."""
+    def _init_model(self, cfg: Config, weights: Any, device: str = "cpu") -> Any:
+        """Upstream would unpickle the weights, and drop ``pretrained``, which may complete them."""
+        with DefaultScope.overwrite_default_scope("mmhri"):
+            return MODELS.build(cfg.model).to(device).eval()
 
     def _init_pipeline(self, cfg: Config) -> Any:
         def as_frame(given: Any) -> Frame:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
 from typing import Iterator
 
 from mmengine.logging import MMLogger
@@ -12,6 +13,7 @@ from mmengine.logging import MMLogger
 def silenced() -> Iterator[None]:
     MMLogger.handle = lambda logger, record: None
     try:
-        yield
+        with redirect_stdout(StringIO()):  # some of it is printed outright
+            yield
     finally:
         del MMLogger.handle

@@ -15,10 +15,9 @@ def skater(data):
     """A photograph that the model did not train on, with the true boxes of a rider and a board."""
     content = json.loads((data / "vcoco/mini_val.json").read_text())
     verb = content["classes"].index("skateboard instr")
-    for each in content["annotations"]:
-        if each["actions"].count(verb) == 1:
-            boxes = [each[key][each["actions"].index(verb)] for key in ("boxes_h", "boxes_o")]
-            return data / "coco/images" / each["file_name"], np.array(boxes)
+    [each] = (each for each in content["annotations"] if each["file_name"] == "000000007977.jpg")
+    boxes = [each[key][each["actions"].index(verb)] for key in ("boxes_h", "boxes_o")]
+    return data / "coco/images" / each["file_name"], np.array(boxes)
 
 
 def overlap(interactions, truth):

@@ -5,3 +5,4 @@ imported at every interpreter start (see :mod:`mmhri.compat`), so it imports not
 """
 
 __version__ = "0.1.0"
+MAX_SIDE = 16_384  # of a picture, in pixels

@@ -13,6 +13,9 @@ Models:
   - Name: ssrt_r50-fast_8xb2-150e_vcoco
     In Collection: SSRT
     Config: configs/ssrt/ssrt_r50-fast_8xb2-150e_vcoco.py
+  - Name: ssrt_r50-frozen_1xb4-80e_20-images
+    In Collection: SSRT
+    Config: configs/ssrt/ssrt_r50-frozen_1xb4-80e_20-images.py
   - Name: ssrt_r50-frozen_1xb8-8e_vcoco-mini
     In Collection: SSRT
     Config: configs/ssrt/ssrt_r50-frozen_1xb8-8e_vcoco-mini.py

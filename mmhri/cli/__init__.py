@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
 from typing import Sequence
 
-from mmhri import __version__
+from mmhri import MAX_SIDE, __version__
 from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, record, run, teach
 from mmhri.cli.failures import guarded
 
@@ -25,5 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for side in ("WIDTH", "HEIGHT"):  # OpenCV then refuses a larger picture before decoding it
+        os.environ.setdefault(f"OPENCV_IO_MAX_IMAGE_{side}", str(MAX_SIDE))
     args = build_parser().parse_args(arguments)
     return guarded(lambda: args.command(args))

@@ -74,7 +74,9 @@ def read_image(path: PathLike, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     """Read a picture; by default as upright 8-bit BGR."""
     try:
         image = cv2.imdecode(np.fromfile(existing(path), np.uint8), flags)
-    except cv2.error:  # an empty file, or one past OpenCV's size limit
+    except cv2.error as error:  # an empty file, or one that its header shows to be too large
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise InputError(f"{path}: is past the limit on a picture's size") from error
         image = None
     if image is None:
         raise InputError(f"{path}: not a readable image")

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mmhri import MAX_SIDE
 from mmhri.runtime.errors import InputError
-
-MAX_SIDE = 16_384
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Each network goes from a config to a bundle on real data, through our tools and mmdet's."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -59,15 +60,29 @@ test_dataloader = val_dataloader
 )
 
 
-def tool(folder, name, *arguments, status=0):
-    command = [sys.executable, folder / f"{name}.py", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == status, result.stderr[-3000:]
-    return result
+@pytest.fixture
+def tool(capfd, monkeypatch):
+    """Run a script. mmdet's get a new interpreter, to show that the start-up hook works."""
+
+    def run(folder, name, *arguments, status=0):
+        command = [str(folder / f"{name}.py"), *map(str, arguments)]
+        capfd.readouterr()
+        if folder == MMDET_TOOLS:
+            actual = subprocess.run([sys.executable, *command]).returncode
+        else:
+            monkeypatch.setattr(sys, "argv", command)
+            with pytest.raises(SystemExit) as stopped:
+                runpy.run_path(command[0], run_name="__main__")
+            actual = stopped.value.code
+        result = capfd.readouterr()
+        assert actual == status, result.err[-3000:]
+        return result
+
+    return run
 
 
 def score(result, metric):
-    return float(re.findall(rf"{metric}: ([\d.]+)", result.stdout)[-1])
+    return float(re.findall(rf"{metric}: ([\d.]+)", result.out)[-1])
 
 
 @pytest.fixture
@@ -82,7 +97,7 @@ def config(root, data, tmp_path):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_train_resume_test_and_export(root, data, config, mmhri, tmp_path, name):
+def test_train_resume_test_and_export(root, data, config, tool, mmhri, tmp_path, name):
     ours, short, metric = root / "tools", config(name), RUNS[name][2]
     # Each set of tools resumes from a checkpoint of the other's.
     for epoch, tools in enumerate((MMDET_TOOLS, ours, MMDET_TOOLS), 1):
@@ -90,7 +105,7 @@ def test_train_resume_test_and_export(root, data, config, mmhri, tmp_path, name)
             tools, "train", short, "--resume", "--cfg-options", f"train_cfg.max_epochs={epoch}"
         )
         assert score(result, metric) >= 0
-        assert (f"resumed epoch: {epoch - 1}" in result.stdout) == (epoch > 1)
+        assert (f"resumed epoch: {epoch - 1}" in result.out) == (epoch > 1)
     checkpoint = tmp_path / "run/epoch_3.pth"
     before, after = (read_checkpoint(str(tmp_path / f"run/epoch_{n}.pth")) for n in (2, 3))
     assert after["meta"]["iter"] == 6
@@ -131,8 +146,8 @@ def test_train_resume_test_and_export(root, data, config, mmhri, tmp_path, name)
         ("papnet", "train_dataloader.dataset.ann_file=lost.json", "lost.json: no such file"),
     ],
 )
-def test_a_config_that_does_not_fit_its_data(root, config, name, option, message):
-    errors = tool(root / "tools", "train", config(name), "--cfg-options", option, status=1).stderr
+def test_a_config_that_does_not_fit_its_data(root, config, tool, name, option, message):
+    errors = tool(root / "tools", "train", config(name), "--cfg-options", option, status=1).err
     assert message in errors.splitlines()[-1]
     assert "Traceback" not in errors
 

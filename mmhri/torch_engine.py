@@ -99,6 +99,7 @@ OPERATORS: dict[str, Callable] = dict(
     Concat=lambda *parts, axis: torch.cat(parts, axis),
     Conv=_conv,
     CumSum=lambda x, axis, **a: x.cumsum(axis),
+    DepthToSpace=lambda x, blocksize, **a: F.pixel_shuffle(x, blocksize),
     Equal=torch.eq,
     Expand=lambda x, shape: x.expand(torch.broadcast_shapes(x.shape, shape)),
     Flatten=lambda x, axis=1: x.reshape(x.shape[:axis].numel(), -1),

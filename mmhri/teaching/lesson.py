@@ -8,7 +8,6 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import torch
 from mmengine import Config
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
@@ -19,7 +18,6 @@ from mmhri.compat.checkpoints import save_weights
 from mmhri.compat.logs import silenced
 from mmhri.engine.hooks import validation_streams
 from mmhri.runtime.bundle import SHIPPED
-from mmhri.runtime.engines import available_cores
 from mmhri.teaching.examples import Example
 from mmhri.teaching.report import Report
 
@@ -61,7 +59,6 @@ def _config(folder: Path, classes: list[str], train: str, steps: int, mirrored: 
     idle.classes, samples = classes, steps * cfg.train_dataloader.batch_size
     shares = cfg.train_dataloader.dataset.counts
     cfg.train_dataloader.dataset.counts = [samples * share // sum(shares) for share in shares]
-    cfg.train_dataloader.num_workers = min(available_cores() - 1, 2)
     return cfg
 
 
@@ -82,7 +79,6 @@ def teach(
     classes = sorted({example.label for example in examples if example.label})
     steps = steps or min(300 + 60 * len(classes), 1100)
     last_steps, held = max(round(LAST_SHARE * steps), 1), [e for e in examples if e.held_out]
-    torch.set_num_threads(max(available_cores() - 2, 1))  # the rest load data
     with TemporaryDirectory() as name:
         folder, kept = Path(name), [example for example in examples if not example.held_out]
         checked, final = folder / "checked.safetensors", folder / "final.safetensors"

@@ -1,5 +1,6 @@
 """Each network goes from a config to a bundle on real data, through our tools and mmdet's."""
 
+import logging
 import re
 import runpy
 import subprocess
@@ -71,6 +72,8 @@ def tool(capfd, monkeypatch):
             actual = subprocess.run([sys.executable, *command]).returncode
         else:
             monkeypatch.setattr(sys, "argv", command)
+            # The loggers of earlier tests still hold those tests' closed streams.
+            monkeypatch.setattr(logging, "raiseExceptions", False)
             with pytest.raises(SystemExit) as stopped:
                 runpy.run_path(command[0], run_name="__main__")
             actual = stopped.value.code

@@ -165,7 +165,11 @@ def with_some_held_out(examples: list[Example]) -> list[Example]:
     for person, example in zip(people, examples):
         labels_of[person].add(example.label)
     every_label = {example.label for example in examples} - {None}
-    complete = sorted(person for person, labels in labels_of.items() if labels >= every_label)
+    complete = sorted(
+        person
+        for person, labels in labels_of.items()
+        if labels >= every_label and not person.isdecimal()
+    )
     if len(complete) >= 3 and len(every_label) > 1:
         held = set(complete[::-HOLD_OUT_EVERY][: max(len(complete) // HOLD_OUT_EVERY, 1)])
         return [replace(e, held_out=person in held) for person, e in zip(people, examples)]

@@ -32,12 +32,14 @@ CONFIGS = dict(
     pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
 )
 # Of the operators that onnx-tensorrt lists as supported in 8.5, those that a graph of ours may use.
-TENSORRT_8_5 = """Abs Add And ArgMax AveragePool BatchNormalization Cast Clip Concat Constant
-    ConstantOfShape Conv Cos CumSum DepthToSpace DequantizeLinear Div Equal Exp Expand Flatten
-    Gather GatherElements Gemm GlobalAveragePool Greater GreaterOrEqual Identity Less LessOrEqual Log
+TENSORRT_8_5 = """
+    Abs Add And ArgMax AveragePool BatchNormalization Cast Clip Concat Constant ConstantOfShape
+    Conv Cos CumSum DepthToSpace DequantizeLinear Div Equal Exp Expand Flatten Gather
+    GatherElements Gemm GlobalAveragePool Greater GreaterOrEqual Identity Less LessOrEqual Log
     MatMul Max MaxPool Min Mod Mul Neg Not Or Pad Pow QuantizeLinear Range Reciprocal ReduceL2
     ReduceMax ReduceMean ReduceSum Relu Reshape Resize Shape Sigmoid Sin Slice Softmax Split Sqrt
-    Squeeze Sub Tile TopK Transpose Unsqueeze Where"""
+    Squeeze Sub Tile TopK Transpose Unsqueeze Where
+"""
 
 
 @pytest.fixture

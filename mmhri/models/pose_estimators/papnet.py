@@ -90,12 +90,14 @@ class PAPNet(BaseModel):
         return images.contiguous(memory_format=torch.channels_last)
 
     def attention_graph(self, pixels: Tensor) -> Tensor:
-        """The runtime's ``PoseStages.pre_attention``."""
-        return self.pre_attention._forward(self._normalised(pixels.permute(0, 3, 1, 2)))[:, 0]
+        """The runtime's ``PoseStages.pre_attention``. TensorRT 8.5 can only cast a uint8 input."""
+        return self.pre_attention._forward(self._normalised(pixels.float().permute(0, 3, 1, 2)))[
+            :, 0
+        ]
 
     def pose_graph(self, pixels: Tensor) -> Tensor:
         """The runtime's ``PoseStages.pose``."""
-        output = self.pose._forward(self._normalised(pixels.permute(0, 3, 1, 2)))
+        output = self.pose._forward(self._normalised(pixels.float().permute(0, 3, 1, 2)))
         keypoints = decode_keypoints(output, self.pose_size, self.pose_height)
         return keypoints if self.mapping is None else self.mapping @ keypoints
 

@@ -29,6 +29,7 @@ def ours(args: argparse.Namespace) -> Callable:
 
     @contextmanager
     def fresh() -> Iterator[Step]:
+        pipeline.update(Frame(np.zeros((480, 640, 3), np.uint8)))  # as MediaPipe gets below
         pipeline.reset()
         yield lambda color, seconds: pipeline.update(Frame(color, seconds))
 

@@ -15,7 +15,7 @@ from mmhri.runtime.files import atomic
 from mmhri.runtime.triggers import TriggerSettings
 from mmhri.teaching.examples import Example
 
-ENOUGH_EXAMPLES, GOOD_RECALL, MIXED_UP = 5, 0.7, 0.25
+ENOUGH_EXAMPLES, GOOD_RECALL, MIXED_UP = 5, 0.6, 0.25
 
 
 class Report:

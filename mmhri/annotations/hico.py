@@ -52,7 +52,7 @@ def _table(files: Sequence[str], classes: list[tuple[str, str]], rows: list[Row]
     objects, verbs = (sorted(set(names)) for names in zip(*classes))
     pairs = [(objects.index(thing), verbs.index(verb)) for thing, verb in classes]
     known = dict(enumerate(pairs))
-    triplets = ((*row[:3], *known.get(row[3], (-1, -1)), 1) for row in rows)
+    triplets = [(*row[:3], *known.get(row[3], (-1, -1)), 1) for row in rows]
     actions = [join_role(verb, "obj") for verb in verbs]
     table = TripletTable.from_rows(files, objects, actions, triplets, pairs)
     return replace(table, human_boxes=table.human_boxes - 1, object_boxes=table.object_boxes - 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Iterable, Sequence
 
 import numpy as np
@@ -43,11 +44,11 @@ class TripletTable:
         files: Sequence[str],
         objects: Sequence[str],
         verbs: Sequence[str],
-        rows: Iterable[tuple],
+        rows: Sequence[tuple],
         pairs: Iterable[tuple[int, int]] = (),
     ) -> TripletTable:
         """Check (picture, human box, object box, label, verb, score) rows, and tabulate them."""
-        pictures, humans, things, labels, actions, scores = list(zip(*rows)) or [()] * 6
+        pictures, humans, things, labels, actions, scores = ([row[i] for row in rows] for i in range(6))
         for boxes in (humans, things):
             if set(map(len, boxes)) - {4}:
                 odd = next(i for i, box in enumerate(boxes) if len(box) != 4)
@@ -57,8 +58,8 @@ class TripletTable:
             list(objects),
             list(verbs),
             np.array(pictures, int),
-            np.array(humans, float).reshape(-1, 4),
-            np.array(things, float).reshape(-1, 4),
+            np.fromiter(chain.from_iterable(humans), float).reshape(-1, 4),
+            np.fromiter(chain.from_iterable(things), float).reshape(-1, 4),
             np.array(labels, int),
             np.array(actions, int),
             np.array(scores, float),

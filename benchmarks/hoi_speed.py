@@ -90,7 +90,11 @@ def sample(size: Sequence[int]) -> DetDataSample:
 
 
 def step_of(cfg: Config, training: bool, mixed: bool = False) -> Callable:
-    model = MODELS.build(dict(deepcopy(cfg.model), _scope_=cfg.default_scope)).to(DEVICE).train(training)
+    model = (
+        MODELS.build(dict(deepcopy(cfg.model), _scope_=cfg.default_scope))
+        .to(DEVICE)
+        .train(training)
+    )
     optimizer = torch.optim.AdamW(model.parameters(), 1e-5, fused=mixed)
     native = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 

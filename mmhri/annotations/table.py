@@ -48,7 +48,9 @@ class TripletTable:
         pairs: Iterable[tuple[int, int]] = (),
     ) -> TripletTable:
         """Check (picture, human box, object box, label, verb, score) rows, and tabulate them."""
-        pictures, humans, things, labels, actions, scores = ([row[i] for row in rows] for i in range(6))
+        pictures, humans, things, labels, actions, scores = (
+            [row[i] for row in rows] for i in range(6)
+        )
         for boxes in (humans, things):
             if set(map(len, boxes)) - {4}:
                 odd = next(i for i, box in enumerate(boxes) if len(box) != 4)

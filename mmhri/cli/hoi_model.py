@@ -8,7 +8,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-# The fastest precision that keeps the model's results on each back end.
+# The precision that is fastest on each back end. docs/figures.md has what INT8 costs.
 DEPLOY_CONFIGS = dict(
     onnxruntime="pairs_onnxruntime.py",
     openvino="pairs_openvino-int8.py",

@@ -35,9 +35,8 @@ class Scores:
         return "\n".join(lines)
 
 
-def _listed(found: TripletTable, truth: TripletTable, pictures: list | None = None) -> np.ndarray:
+def _listed(truth: TripletTable, pictures: list[int | None]) -> np.ndarray:
     """Flag the truth's pictures that the predictions have a line for."""
-    pictures = pictures or list(map(SourceNames(truth.files).find, found.files))
     return np.isin(np.arange(len(truth.files)), [p for p in pictures if p is not None])
 
 
@@ -60,7 +59,7 @@ def score_vcoco(found: TripletTable, vcoco: VCOCO, only_listed: bool = False) ->
         only_listed: Leave out the truth of pictures that were not predicted on, for validation.
     """
     truth, pictures = vcoco.table, _coco_pictures(found.files, vcoco.ids)
-    counted = _listed(found, truth, pictures)[truth.pictures] | (not only_listed)
+    counted = _listed(truth, pictures)[truth.pictures] | (not only_listed)
     found = aligned(found, truth, pictures)
     people, overlaps = best_matches(
         found.pictures,
@@ -96,10 +95,11 @@ def eleven_point_ap(ranked: np.ndarray, positives: int) -> float:
 def score_hico(found: TripletTable, hico: HICO, only_listed: bool = False) -> Scores:
     """Give mAP in the Default and Known-Object settings, and on the zero-shot splits."""
     truth = hico.table
-    truth = truth.rows(_listed(found, truth)[truth.pictures]) if only_listed else truth
+    pictures = list(map(SourceNames(truth.files).find, found.files))
+    truth = truth.rows(_listed(truth, pictures)[truth.pictures]) if only_listed else truth
     class_of = np.full((len(truth.objects) + 1, len(truth.verbs)), -1)  # a last row for label -1
     class_of[tuple(zip(*truth.pairs))] = numbers = np.arange(len(truth.pairs))
-    found = aligned(found, truth)
+    found = aligned(found, truth, pictures)
     found = found.rows(class_of[found.labels, found.actions] >= 0)
     classes, true_classes = (class_of[table.labels, table.actions] for table in (found, truth))
     hits = pair_ap.pair_hits(found, classes, truth, true_classes)

@@ -18,7 +18,7 @@ from scipy.io import loadmat
 from mmhri.datasets.kinect import from_utd
 from mmhri.datasets.poses import CocoInteractorDataset, convert_joints
 from mmhri.evaluation.pck import GROUPS, joint_hits, pck_table
-from mmhri.runtime import Intrinsics, open_source
+from mmhri.runtime import Frame, Intrinsics, open_source
 from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.files import pictures_in, read_image, read_json
 from mmhri.runtime.joints import joint_mapping
@@ -26,6 +26,7 @@ from mmhri.runtime.lifting import lift, torso_depth
 from mmhri.runtime.papnet import PoseStages
 from mmhri.runtime.tracking import Tracker
 
+WAYS = {"as stills": True, "as 3 frames of video": False}
 UTD_LENS, UTD_LEAD = Intrinsics(285.63, 285.63, 159, 120), 2
 
 # Head and neck are not scored, so the nose stands in for both.
@@ -37,6 +38,12 @@ with mediapipe.solutions.pose.Pose(static_image_mode=True, model_complexity=1) a
         ours = [found.landmark[i] for i in (0, 0, 11, 12, 13, 14, 15, 16, 23, 24)] if found else []
         print(json.dumps([(p.x * image.shape[1], p.y * image.shape[0]) for p in ours]))
 """
+
+
+def found_in(stages: PoseStages, path: Path, still: bool) -> np.ndarray | None:
+    color, tracker = read_image(path), Tracker(stages)
+    poses = [tracker.update(Frame(color, i / 30, still=still)) for i in range(1 if still else 3)]
+    return poses[-1] and poses[-1].keypoints
 
 
 def poses_in(stages: PoseStages, source: Path) -> list:
@@ -73,8 +80,9 @@ def iri(stages: PoseStages, data: Path, split: str) -> None:
 
 def empty_scenes(stages: PoseStages, data: Path, split: str) -> None:
     pictures = pictures_in(data / "coco/nobody" / split)
-    false = sum(stages.find(read_image(path)) is not None for path in pictures)
-    print(f"Somebody is found in {false} of {len(pictures)} pictures of nobody")
+    for name, still in WAYS.items():
+        false = sum(found_in(stages, path, still) is not None for path in pictures)
+        print(f"Somebody is found in {false} of {len(pictures)} pictures of nobody, {name}")
     for name in ("single_depth_color_640x480.bag", "two_people"):
         ids = [pose and pose.person for pose in poses_in(stages, data / "realsense" / name)]
         print(f"{name}: {len(ids)} frames, ids {set(ids)}")
@@ -109,7 +117,7 @@ def coco(stages: PoseStages, data: Path, split: str, mediapipe_python: str | Non
     dataset = CocoInteractorDataset("interactors", part=part, data_root=str(data / "coco"), **files)
     samples = [dataset.get_data_info(index) for index in range(len(dataset))]
     paths = [sample["img_path"] for sample in samples]
-    answers = dict(mmhri=[stages.find(read_image(path)) for path in paths])
+    answers = {name: [found_in(stages, p, still) for p in paths] for name, still in WAYS.items()}
     if mediapipe_python:
         output = subprocess.check_output([mediapipe_python, "-c", MEDIAPIPE, *paths])
         answers["MediaPipe"] = [

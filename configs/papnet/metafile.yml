@@ -16,3 +16,6 @@ Models:
   - Name: papnet_mobile_pose_1xb64-48e
     In Collection: PAPNet
     Config: configs/papnet/papnet_mobile_pose_1xb64-48e.py
+  - Name: papnet_mobile_verifier_1xb64-4e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_mobile_verifier_1xb64-4e.py

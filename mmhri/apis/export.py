@@ -13,7 +13,7 @@ from mmengine import Config
 
 import mmhri.deploy  # noqa: F401 (registers the codebase before mmdeploy looks for it)
 from mmhri.apis.runs import sized_for
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.bundle import INT8, Bundle
 from mmhri.runtime.engines import available_cores, is_usable, load_engine
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike
@@ -25,7 +25,8 @@ def _differences(task: Any, bundle: Bundle, examples: list, expected: list, exac
     backend = backend if is_usable(backend) and not exact else "onnxruntime"
     actual: list[list] = [[] for _ in examples]
     for name, (part, _) in task.parts.items():
-        engine = load_engine(bundle.graphs[name], backend, available_cores())
+        graph = bundle.graphs.get(name + INT8, bundle.graphs[name])
+        engine = load_engine(graph, backend, available_cores())
         for outputs, example in zip(actual, examples):
             outputs += engine(*example[part])
     differences = task.differences(expected, actual, exact)

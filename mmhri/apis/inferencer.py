@@ -40,8 +40,13 @@ class PictureInferencer(BaseInferencer):
             raise InputError("expected weights beside the config")
         weights = str(weights or SHIPPED / self.shipped[1])
         cfg = model if isinstance(model, Config) else load_config(model or MIM / self.shipped[0])
-        super().__init__(sized_for(cfg, weights), device=device, scope="mmhri", show_progress=False)
+        cfg = self.fitted(cfg, weights)
+        super().__init__(cfg, device=device, scope="mmhri", show_progress=False)
         self.names = load_weights(self.model, weights)
+
+    def fitted(self, cfg: Config, weights: str) -> Config:
+        """Give the config with what only the weights can say."""
+        return sized_for(cfg, weights)
 
     def _init_model(self, cfg: Config, weights: Any, device: str = "cpu") -> Any:
         """Upstream would unpickle the weights, and drop ``pretrained``, which may complete them."""

@@ -6,10 +6,12 @@ from typing import Any, Sequence
 
 import numpy as np
 import torch
+from mmengine import Config
 from mmengine.structures import PixelData
 from mmpose.structures import PoseDataSample
 
 from mmhri.apis.inferencer import PictureInferencer
+from mmhri.compat.checkpoints import read_state
 from mmhri.models.pose_estimators.papnet import pose_instances
 from mmhri.registry import INFERENCERS
 from mmhri.runtime import Frame
@@ -21,13 +23,20 @@ from mmhri.visualization.pose_visualizer import draw_pose_sample
 class InteractorPoseInferencer(PictureInferencer):
     """Its ``predictions`` are each picture's ``keypoints`` and ``keypoints_3d``, as in ``Pose``."""
 
-    shipped = "configs/papnet/papnet_mobile_1xb64-32e.py", "pose_default.mmhri"
+    shipped = "configs/papnet/papnet_mobile_verifier_1xb64-4e.py", "pose_default.mmhri"
+
+    def fitted(self, cfg: Config, weights: str) -> Config:
+        """The verifier is optional, so weights without one leave it out."""
+        if not any(name.startswith("verifier.") for name in read_state(weights)):
+            cfg = cfg.copy()
+            cfg.model = dict(cfg.model, stage="pre_attention", verifier=None)
+        return cfg
 
     def forward(self, inputs: Sequence[Frame], **kwargs: Any) -> list[PoseDataSample]:
         samples, stages = [], self.model.stages()
         for frame in inputs:
             found = stages.find(frame.color, frame.depth)
-            attention = torch.from_numpy(stages.attention_map(frame.color, frame.depth))
+            attention = torch.from_numpy(stages.attend(frame.color, frame.depth).attention)
             sample = PoseDataSample(pred_instances=pose_instances(found))
             sample.pred_fields = PixelData(attention=attention[None])
             if found is not None and frame.depth is not None and frame.intrinsics is not None:

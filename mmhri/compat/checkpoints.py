@@ -15,7 +15,7 @@ from mmengine.runner.checkpoint import CheckpointLoader
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
-from mmhri.runtime.bundle import SUFFIX, Bundle
+from mmhri.runtime.bundle import INT8, SUFFIX, Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 
@@ -44,7 +44,8 @@ def _from_bundle(path: str) -> dict:
     bundle = Bundle.load(path)
     state = {
         weight.name[len("model.") :]: torch.tensor(onnx.numpy_helper.to_array(weight))
-        for graph in bundle.graphs.values()
+        for name, graph in bundle.graphs.items()
+        if not name.endswith(INT8)
         for weight in onnx.load_from_string(graph).graph.initializer
         if weight.name.startswith("model.")
     }
@@ -74,6 +75,11 @@ def read_checkpoint(path: str, map_location: Any = "cpu") -> dict:
     with blamed_on(path, "a checkpoint"):
         checkpoint.get("meta", {}).pop("config", None)  # resuming would run it as Python
     return checkpoint
+
+
+def read_state(path: str) -> dict:
+    checkpoint = read_checkpoint(path)
+    return checkpoint.get("state_dict", checkpoint)
 
 
 def class_names(path: str) -> dict:

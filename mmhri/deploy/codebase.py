@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from mmhri.compat.checkpoints import load_weights
 from mmhri.compat.exporter import add_task
-from mmhri.deploy import precision
+from mmhri.deploy import precision, quantization
 from mmhri.deploy.graphs import split_graphs
 from mmhri.registry import DATASETS, MODELS
 from mmhri.runtime.bundle import Bundle
@@ -136,8 +136,7 @@ class BundleTask(BaseTask):
             )
         }
 
-    @staticmethod
-    def distance(expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
+    def distance(self, expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
         return float(np.abs(expected - actual).max())
 
     def build_pytorch_model(self, model_checkpoint: str | None = None, **kwargs: Any) -> Traceable:
@@ -197,9 +196,9 @@ class BundleTask(BaseTask):
             model = onnx.load_from_string(folded(bundle.graphs[name]))
             inputs = [example[part] for example in examples]
             if self.precision == "int8":
-                sites = precision.int8_sites(model, self.deploy_cfg.int8_layers)
+                sites = quantization.int8_sites(model, self.deploy_cfg.int8_layers)
                 ranges = ranges or precision.measure_ranges(model, sites, inputs).mean(0).tolist()
-                precision.as_int8(model, dict(zip(sites, ranges)), signed)
+                quantization.as_int8(model, dict(zip(sites, ranges)), signed)
                 settings.update(int8_ranges=ranges, cpu_only=not signed)
             if self.precision == "float16":
                 precision.as_float16(model, inputs)

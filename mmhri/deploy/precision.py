@@ -1,17 +1,16 @@
-"""Putting a lower precision into an ONNX graph, where every engine will find it."""
+"""Measuring an ONNX graph's tensors, and putting float16 where they allow it."""
 
 from __future__ import annotations
 
-import re
-from typing import Iterable, Mapping, Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from mmhri.deploy.graphs import rewrite
 from mmhri.runtime.engines import available_cores, load_engine
 
-Ranges = Mapping[str, Sequence[float]]  # a tensor's lowest and highest value
 HEAVY = {"Conv", "MatMul", "Gemm"}
 # These run in float16 when that is what they are given. Norms and decoding use other operators.
 FOLLOWERS = {"Relu", "Clip", "MaxPool", "Add", "Reshape", "Transpose", "Resize", "Concat"}
@@ -40,17 +39,6 @@ def measure_ranges(
             probe.graph.output.append(helper.make_empty_tensor_value_info(name + operator))
     engine = load_engine(probe.SerializeToString(), "onnxruntime", available_cores())
     return np.array([np.reshape(engine(*example), (-1, 2)) for example in examples])
-
-
-def _rewrite(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
-    """Give a graph new nodes, and drop the weights that they do not use."""
-    nodes = [onnx.NodeProto.FromString(node.SerializeToString()) for node in nodes]
-    used = {name for node in nodes for name in node.input}
-    del graph.node[:], graph.value_info[:]
-    graph.node.extend(nodes)
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name not in used:
-            del graph.initializer[index]
 
 
 def as_float16(model: onnx.ModelProto, examples: Sequence[Sequence[np.ndarray]]) -> None:
@@ -108,46 +96,4 @@ def as_float16(model: onnx.ModelProto, examples: Sequence[Sequence[np.ndarray]])
             widen(node.input)
         nodes.append(node)
     widen(output.name for output in graph.output)
-    _rewrite(graph, nodes)
-
-
-def int8_sites(model: onnx.ModelProto, pattern: str) -> list[str]:
-    """List the tensors that enter the convolutions whose names, such as ``layer1/conv2``, match."""
-    chosen = (n for n in model.graph.node if n.op_type == "Conv" and re.search(pattern, n.name))
-    return list(dict.fromkeys(node.input[0] for node in chosen))
-
-
-def as_int8(model: onnx.ModelProto, ranges: Ranges, signed: bool) -> None:
-    """Quantise the tensors in ``ranges``, and the weights of the convolutions that read them.
-
-    Args:
-        signed: Use int8 about zero, which is all that TensorRT takes, and not uint8.
-    """
-    graph, nodes = model.graph, []
-    weights = {weight.name: weight for weight in graph.initializer}
-
-    def constants(stem: str, *arrays: np.ndarray) -> list[str]:
-        names = [f"{stem}.{index}" for index in range(len(arrays))]
-        graph.initializer.extend(map(numpy_helper.from_array, arrays, names))
-        return names
-
-    for node in graph.node:
-        if node.op_type == "Conv" and node.input[0] in ranges:
-            weight, stem = numpy_helper.to_array(weights[node.input[1]]), f"{node.name}.int8"
-            scale = np.maximum(np.abs(weight).max((1, 2, 3)), 1e-8) / np.float32(127)
-            levels = np.round(weight / scale[:, None, None, None]).astype(np.int8)
-            parts = constants(stem, levels, scale, np.zeros(len(scale), np.int8))
-            nodes.append(helper.make_node("DequantizeLinear", parts, [stem], axis=0))
-            node.input[1] = stem
-        node.input[:] = [f"{name}.rounded" if name in ranges else name for name in node.input]
-        nodes.append(node)
-        for name in ranges.keys() & set(node.output):
-            low, high = min(ranges[name][0], 0), max(ranges[name][1], 1e-6)
-            step = max(-low, high) / 127 if signed else (high - low) / 255
-            zero = np.array(0, np.int8) if signed else np.array(round(-low / step), np.uint8)
-            grid = constants(f"{name}.grid", np.array(step, np.float32), zero)
-            nodes.append(helper.make_node("QuantizeLinear", [name, *grid], [f"{name}.levels"]))
-            nodes.append(
-                helper.make_node("DequantizeLinear", [f"{name}.levels", *grid], [f"{name}.rounded"])
-            )
-    _rewrite(graph, nodes)
+    rewrite(graph, nodes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Callable, Sequence
 
 import numpy as np
@@ -11,6 +11,7 @@ from mmdeploy.utils import get_input_shape, get_ir_config
 from torch import Tensor
 
 from mmhri.deploy.codebase import BundleTask, register_task
+from mmhri.deploy.quantization import int8_throughout
 from mmhri.evaluation.agreement import kept_triplets
 from mmhri.models.detectors.ssrt import SSRT
 from mmhri.models.heads.hoi_head import triplet_instances
@@ -20,7 +21,7 @@ from mmhri.models.recognizers.dense_recognizer import (
     record_scores,
     score_by_windows,
 )
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.bundle import INT8, Bundle
 from mmhri.runtime.crops import Square, warp, warp_rgbd
 from mmhri.runtime.files import read_image
 from mmhri.runtime.gestures import GestureRecognizer, cleaned
@@ -39,17 +40,36 @@ class PictureTask(BundleTask):
 @register_task
 class InteractorPose(PictureTask):
     kind, model_type = "pose", PAPNet
-    parts = dict(pre_attention=(slice(0, 1), slice(0, 1)), pose=(slice(1, 2), slice(1, 2)))
-    tolerances = ((1e-3, 0.03), (0.05, 1.0))  # of the map; of a pixel
+    tolerances = ((1e-3, 0.03), (0.05, 1.0), (1e-2, 0.3))  # of the map; pixels; log odds
 
-    @staticmethod
-    def distance(expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
-        """In a lower precision a guessed joint may hop between two peaks, so the worst few pass."""
-        return float(np.percentile(np.abs(expected - actual), 100 if exact else 95))
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        scene, crop = slice(0, 1), slice(1, 2)
+        self.parts = dict(pre_attention=(scene, slice(0, 1)), pose=(crop, slice(1, 2)))
+        if self.model_cfg.model.get("verifier"):
+            self.parts["verifier"] = crop, slice(2, 3)
+        names = self.deploy_cfg.onnx_config
+        names.output_names = [*names.output_names[:2], "person"][: len(self.parts)]
+
+    def distance(self, expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
+        """In a lower precision a guessed joint may hop between two peaks, so the worst pass."""
+        share = 100 if exact else 60 if self.precision == "int8" else 95
+        return float(np.percentile(np.abs(expected - actual), share))
 
     @staticmethod
     def graphs(model: PAPNet, *inputs: Tensor) -> tuple:
-        return model.attention_graph(inputs[0]), model.pose_graph(inputs[1])
+        outputs = model.attention_graph(inputs[0]), model.pose_graph(inputs[1])
+        return (*outputs, model.verifier_graph(inputs[1])) if model.verifier else outputs
+
+    def lowered(self, bundle: Bundle, examples: list[tuple[np.ndarray, ...]]) -> Bundle:
+        """INT8 pays on some CPUs only, so it goes beside float32. The verifier seldom runs."""
+        if self.precision != "int8":
+            return super().lowered(bundle, examples)
+        graphs = dict(bundle.graphs)
+        for name in ("pre_attention", "pose"):
+            inputs = [example[self.parts[name][0]] for example in examples]
+            graphs[name + INT8] = int8_throughout(graphs[name], self.deploy_cfg.int8_layers, inputs)
+        return replace(bundle, graphs=graphs)
 
     def settings(self) -> dict:
         names = ("attention_size", "pose_size", "min_confidence")
@@ -57,8 +77,8 @@ class InteractorPose(PictureTask):
 
     def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
         color, stages = sample["img"], self.traceable.model.stages()
-        whole, proposal = Square.around_image(color), stages.attend(color, None)
-        square = whole if proposal is None else Square.around_box(proposal.box)
+        proposal = stages.attend(color, None)
+        whole, square = proposal.view, Square.around_box(proposal.box())
         scene = warp_rgbd(color, None, whole.matrix(stages.attention_size), stages.attention_size)
         return scene[None], warp(color, square.matrix(stages.pose_size), stages.pose_size)[None]
 

@@ -14,6 +14,7 @@ from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 
 FORMAT_VERSION = 1
 SUFFIX = ".mmhri"
+INT8 = ".int8"  # ends the name of a graph's quantised twin
 MANIFEST = "bundle.json"
 MAX_BYTES = 2 << 30  # ONNX's own limit on a graph
 SHIPPED = Path(__file__).parent.parent / "weights"

@@ -37,7 +37,7 @@ def extracted(
     """Give each recording's skeleton file in the cache, in order, or why it has none."""
     bundle, local = Bundle.load(pose, "pose"), threading.local()
     model = hashlib.sha256(b"".join(bundle.graphs.values()))
-    model.update(repr([__version__, bundle.settings, topics]).encode())
+    model.update(repr([__version__, bundle.settings, backend, topics]).encode())
     stopping = threading.Event()
 
     def extract(path: Path) -> Path | InputError:
@@ -47,7 +47,7 @@ def extracted(
         target = cache_folder() / "skeletons" / f"{key[:32]}.npz"
         if not target.exists():
             if not hasattr(local, "stages"):
-                local.stages = PoseStages.from_bundle(bundle, backend)
+                local.stages = PoseStages.from_bundle(bundle, backend, threads=1)
             try:
                 rows = list(_tracked(open_source(path, **topics), local.stages, stopping.is_set))
             except InputError as error:

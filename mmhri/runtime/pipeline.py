@@ -38,7 +38,7 @@ class Pipeline:
         pose: The same, for the pose model.
         backend: ``auto``, ``onnxruntime``, ``openvino``, ``tensorrt`` or ``torch``.
         mirrored: The frames are mirror images. Left and right are then still the person's own.
-        threads: CPU threads for the pose networks; by default two, if there are two cores.
+        threads: CPU threads for the pose networks; by default one in INT8, and otherwise two.
         hoi: An interaction bundle. With one, the interactor's interactions are events too.
     """
 
@@ -52,7 +52,6 @@ class Pipeline:
         hoi: PathLike | None = None,
     ) -> None:
         check_backend(backend)
-        threads = threads or min(available_cores(), 2)
         with blamed_on(gestures, "a gestures bundle"):
             bundle = Bundle.load(gestures, "gestures")
             self.recognizer = GestureRecognizer.from_bundle(bundle, backend)

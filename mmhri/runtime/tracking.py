@@ -10,7 +10,7 @@ from mmhri.runtime import joints
 from mmhri.runtime.crops import Square, upper_body_box
 from mmhri.runtime.frames import Frame
 from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import PoseStages, presence
+from mmhri.runtime.papnet import FAINT, PoseStages, Proposal, presence
 from mmhri.runtime.smoothing import OneEuroFilter
 
 STILL_PRESENT = 2 / 3  # of the confidence that it takes to be found, so that nothing flickers
@@ -45,6 +45,7 @@ class _Track:
     seen_at: float
     distance: float | None = None
     measured_at: float = -np.inf
+    refutations: int = 0
     pixels: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(1.5, 8.0))
     depths: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(1.5, 6.0))
 
@@ -53,6 +54,14 @@ class _Track:
         size, xy = joints.body_size(self.xy), keypoints[:, :2]
         shift = np.hypot(*(xy[joints.NECK] - self.xy[joints.NECK]))
         return bool(shift < reach * size and 0.55 < joints.body_size(xy) / size < 1.8)
+
+    def yields_to(self, keypoints: np.ndarray, frame: Frame) -> bool:
+        """Say whether somebody else is clearly nearer or, without depth, larger."""
+        xy = keypoints[:, :2]
+        distance = None if frame.depth is None else torso_depth(xy, frame.depth)
+        if distance and self.distance:
+            return self.distance > ADVANTAGE * distance
+        return joints.body_size(xy) > ADVANTAGE * joints.body_size(self.xy)
 
 
 class Tracker:
@@ -66,6 +75,7 @@ class Tracker:
         self.track: _Track | None = None
         self.people = self.rival_wins = 0
         self.looked_at = -np.inf
+        self.closer: Square | None = None
         self.lost = True
         self.shape: tuple[int, ...] = ()
 
@@ -74,7 +84,7 @@ class Tracker:
             self.track is not None and self.lost and abs(frame.time - self.track.seen_at) > PATIENCE
         )
         if gone or frame.color.shape != self.shape:
-            self.track, self.shape = None, frame.color.shape
+            self.track, self.closer, self.shape = None, None, frame.color.shape
         self.lost = True
         track = self.track
         keypoints = None if track is None else self._follow(track, frame)
@@ -88,7 +98,14 @@ class Tracker:
                     return None
                 track = self._start(keypoints, frame)
         elif abs(frame.time - self.looked_at) >= LOOK_AROUND:
-            rival = self._rival(track, frame, presence(keypoints) < self.stages.min_confidence)
+            self.looked_at, proposal = frame.time, self.stages.attend(frame.color, frame.depth)
+            refuted = self._is_refuted(keypoints, proposal, frame)
+            track.refutations = track.refutations + 1 if refuted else 0
+            if track.refutations >= LOOKS_TO_WIN:
+                self.track = None
+                return None
+            doubtful = presence(keypoints) < self.stages.min_confidence
+            rival = self._rival(track, proposal, frame, doubtful)
             self.rival_wins = 0 if rival is None else self.rival_wins + 1
             if rival is not None and self.rival_wins >= LOOKS_TO_WIN:
                 track, keypoints = self._start(rival, frame), rival
@@ -101,32 +118,42 @@ class Tracker:
         return keypoints if present and track.owns(keypoints, 1.0) else None
 
     def _look(self, frame: Frame) -> np.ndarray | None:
-        self.looked_at = frame.time
-        return self.stages.find(frame.color, frame.depth, careful=frame.still)
+        """After a look that finds nobody, the next is at half the scene, for somebody far off."""
+        self.looked_at, closer, self.closer = frame.time, self.closer, None
+        if frame.still:
+            return self.stages.find(frame.color, frame.depth)
+        proposal = self.stages.attend(frame.color, frame.depth, closer)
+        keypoints = self.stages.person_in(frame.color, frame.depth, proposal)
+        if keypoints is None and closer is None:
+            x, y, _ = Square.around_box(proposal.box())
+            self.closer = Square(x, y, proposal.view.side / 2)
+        return keypoints
 
-    def _rival(self, track: _Track, frame: Frame, doubtful: bool) -> np.ndarray | None:
+    def _is_refuted(self, keypoints: np.ndarray, proposal: Proposal, frame: Frame) -> bool:
+        """Say whether the track has settled on a thing, as it may when its person has left."""
+        stages = self.stages
+        if stages.verifier is None or proposal.peak >= stages.min_confidence:
+            return False
+        return stages.confidence(frame.color, stages.min_confidence, keypoints) < FAINT
+
+    def _rival(
+        self, track: _Track, proposal: Proposal, frame: Frame, doubtful: bool
+    ) -> np.ndarray | None:
         """Give the keypoints of somebody else who is clearly more prominent, if there is one.
 
         If the track is ``doubtful`` it may be a coat on a chair, and anybody else will do.
         """
-        self.looked_at = frame.time
-        proposal = self.stages.attend(frame.color, frame.depth)
-        if proposal is None:
+        if proposal.peak < self.stages.min_confidence:
             return None
-        box = proposal.box
+        box = proposal.box()
         centre, (x, y, side) = (box[:2] + box[2:]) / 2, track.square
         if np.hypot(*(centre - (x, y))) < side / 5 and (box[2:] - box[:2]).max() < 0.8 * side:
             return None
-        keypoints = self.stages.joints_near(frame.color, proposal, careful=False)
-        if keypoints is None or track.owns(keypoints, 0.5):
+        keypoints = self.stages.joints_near(frame.color, box)
+        if track.owns(keypoints, 0.5) or not (doubtful or track.yields_to(keypoints, frame)):
             return None
-        if doubtful:
-            return keypoints
-        xy = keypoints[:, :2]
-        distance = None if frame.depth is None else torso_depth(xy, frame.depth)
-        if distance and track.distance:
-            return keypoints if track.distance > ADVANTAGE * distance else None
-        return keypoints if joints.body_size(xy) > ADVANTAGE * joints.body_size(track.xy) else None
+        confidence = self.stages.confidence(frame.color, proposal.peak, keypoints)
+        return keypoints if confidence >= self.stages.min_confidence else None
 
     def _start(self, keypoints: np.ndarray, frame: Frame) -> _Track:
         self.people, self.rival_wins, xy = self.people + 1, 0, keypoints[:, :2]

@@ -7,7 +7,7 @@ from mmhri.runtime.alignment import DepthAligner
 from mmhri.runtime.crops import Square, warp, warp_rgbd
 from mmhri.runtime.interactions import select_triplets
 from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import largest_component
+from mmhri.runtime.papnet import Proposal
 from mmhri.runtime.smoothing import OneEuroFilter
 from mmhri.synthetic.demo_scene import LENS, TICKS_A_FRAME
 
@@ -34,7 +34,9 @@ def test_unmeasured_depth_is_coded_as_no_depth():
 def test_the_largest_component_beats_the_brightest():
     attention = np.zeros((56, 56), np.float32)
     attention[2:6, 2:6], attention[20:40, 30:45] = 1.0, 0.6
-    assert largest_component(attention).tolist() == [30, 20, 45, 40]
+    proposal = Proposal(attention, Square(28, 28, 56))
+    assert proposal.box().tolist() == [30, 20, 45, 40]
+    assert proposal.box(cut=0.8).tolist() == [2, 2, 6, 6]
 
 
 def test_joints_are_mapped_by_name():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Intrinsics
+from mmhri.runtime.crops import Square
 from mmhri.runtime.papnet import PoseStages, Proposal
 from mmhri.runtime.tracking import Tracker
 
@@ -14,14 +15,16 @@ BODY = np.array([[0, -0.4], [0, 0], [0.35, 0], [-0.35, 0], [0.4, 0.5], [-0.4, 0.
 class Oracle(PoseStages):
     """``people`` are (x, size); it attends to the largest, and poses whoever is in the crop."""
 
-    def __init__(self):
-        self.people, self.looks, self.min_confidence = [], 0, 0.45
+    def __init__(self, peak=1.0, log_odds=None):
+        self.people, self.looks, self.min_confidence, self.pose_size = [], 0, 0.45, 8
+        self.peak, self.verifier = peak, log_odds and (lambda crop: [log_odds])
 
-    def attend(self, color, depth):
+    def attend(self, color, depth, view=None):
         self.looks += 1
         x, size = max(self.people, key=lambda person: person[1], default=(0, 0))
-        box = np.array([x - size / 2, 200 - size / 2, x + size / 2, 200 + size])
-        return Proposal(box) if size else None
+        attention = np.zeros((640, 640), np.float32)
+        attention[200 - size // 2 : 200 + size, x - size // 2 : x + size // 2] = self.peak
+        return Proposal(attention, Square(320, 320, 640))
 
     def joints_in(self, color, square, mirrored=False):
         x, size = min(self.people, key=lambda person: abs(person[0] - square.x), default=(-999, 1))
@@ -67,6 +70,27 @@ def test_a_moment_out_of_sight_keeps_the_id_from_a_bystander():
 def test_an_empty_scene_is_nobody_and_a_newcomer_is_new():
     seen = ids([[(150, 90)]] * 2 + [[]] * 15 + [[(150, 90)]])
     assert seen == [1, 1, *[None] * 15, 2]
+
+
+@pytest.mark.parametrize(
+    ("peak", "log_odds", "person"),
+    [(0.3, None, None), (0.3, 3, 1), (0.7, None, 1), (0.7, -3, None), (0.05, 9, None)],
+)
+def test_the_verifier_settles_doubtful_cases(peak, log_odds, person):
+    assert ids([[(150, 90)]], Oracle(peak, log_odds)) == [person]
+
+
+@pytest.mark.parametrize(("log_odds", "last"), [(-4, None), (2, 1)])
+def test_a_track_that_pre_attention_has_lost_ends_only_if_it_is_a_thing(log_odds, last):
+    oracle = Oracle(1.0, log_odds)
+
+    def script():
+        yield [(150, 90)]
+        oracle.peak = 0.2
+        yield from [[(150, 90)]] * 10
+
+    seen = ids(script(), oracle)
+    assert (seen[5], seen[-1]) == (1, last)
 
 
 @pytest.mark.parametrize("value", [0, np.nan, np.inf])

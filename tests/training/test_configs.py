@@ -55,7 +55,8 @@ def test_every_config_runs_forward_backward_and_exported(
     if family == "papnet":
         batch = pseudo_collate([Compose(cfg.train_pipeline)(dict(dotted)) for _ in range(2)])
         model, names = MODELS.build(cfg.model), {}
-        losses = model(**batch, mode="loss")
+        with torch.autocast("cpu", torch.bfloat16):  # as their optimiser trains them
+            losses = model(**batch, mode="loss")
     elif family != "aganet":
         cfg, model, losses, names = hoi_contract(cfg, shrunk, hoi_sample, example)
     sum(loss.sum() for loss in losses.values()).backward()

@@ -20,13 +20,14 @@ from mmhri.runtime.bundle import SHIPPED, Bundle
 from mmhri.runtime.engines import cuda, load_engine
 from mmhri.runtime.engines.tensor_rt import build_plan
 from mmhri.runtime.files import write_image
+from mmhri.runtime.papnet import PoseStages
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import DemoScene
 from mmhri.torch_engine import interpreter_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CONFIGS = dict(
-    papnet=("papnet/papnet_mobile_1xb64-32e", "pose_default"),
+    papnet=("papnet/papnet_mobile_verifier_1xb64-4e", "pose_default"),
     aganet=("aganet/aganet_causal_1xb32-20e_default", "gestures_default"),
     ssrt=("ssrt/ssrt_r50_8xb2-150e_vcoco-mini", None),
     pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
@@ -136,6 +137,16 @@ def test_the_torch_back_end_agrees_with_onnx_runtime(exported, family, rng):
         ):
             assert ours.dtype == theirs.dtype
             assert ours == pytest.approx(theirs, abs=2e-3)
+
+
+def test_int8_pose_graphs_go_beside_the_float32_ones_and_find_the_same_joints(exported):
+    graphs, frame = exported("papnet_onnxruntime-int8").graphs, next(DemoScene().frames())
+    settings = Bundle.load("default", "pose").settings
+    twins = {name: graphs[f"{name}.int8"] for name in ("pre_attention", "pose")}
+    assert len(twins["pose"]) < len(graphs["pose"]) / 3
+    bundles = (Bundle("pose", settings, each) for each in (graphs, twins))
+    exact, rough = (PoseStages.from_bundle(b, "onnxruntime").find(frame.color) for b in bundles)
+    assert 0 < np.median(np.abs(exact - rough)[:, :2]) < 2
 
 
 def test_a_layer_that_would_overflow_stays_in_float32():

@@ -6,7 +6,9 @@ import pytest
 import torch
 
 from mmhri.apis import InteractorPoseInferencer, load_config
+from mmhri.compat.checkpoints import save_weights
 from mmhri.datasets.transforms.pose_crops import (
+    FindDecoy,
     RandomAttentionView,
     RandomErasePeople,
     RandomPoseCrop,
@@ -83,6 +85,28 @@ def test_erased_people_leave_neither_pixels_nor_labels(dotted, rng):
     assert dotted["img"].any()
     assert not erased["img"].any()
     assert not RandomAttentionView()(erased)["heatmaps"].any()
+
+
+def test_a_decoy_is_cut_around_what_looks_most_like_a_person_and_has_no_joints(rng):
+    scene = DemoScene()
+    picture = dict(img=next(scene.frames()).color, bbox=np.zeros((0, 4)))
+    neck = PoseStages.from_bundle(Bundle.load("default", "pose")).find(picture["img"])[1, :2]
+    decoys = list(map(FindDecoy(), [picture] * 10))
+    assert sum(((d["decoy"][:2] < neck) & (neck < d["decoy"][2:])).all() for d in decoys) >= 5
+    assert not RandomPoseCrop(192)(decoys[0])["keypoint_weights"].any()
+
+
+def test_weights_and_bundles_with_no_verifier_still_work(tmp_path):
+    frame, shipped = next(DemoScene().frames()), Bundle.load("default", "pose")
+    graphs = {name: shipped.graphs[name] for name in ("pre_attention", "pose")}
+    expected = PoseStages.from_bundle(Bundle("pose", shipped.settings, graphs)).find(frame.color)
+    state = InteractorPoseInferencer().model.state_dict()
+    two_stages = {name: weight for name, weight in state.items() if "verifier" not in name}
+    save_weights(tmp_path / "two.safetensors", two_stages, {})
+    [found] = InteractorPoseInferencer(weights=tmp_path / "two.safetensors")(frame.color)[
+        "predictions"
+    ]
+    assert found["keypoints"] == pytest.approx(expected, abs=0.05)
 
 
 def test_pck_by_hand(dotted):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
 from mmhri.datasets.base import fresh_rng
 from mmhri.registry import TRANSFORMS
+from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.crops import Square, upper_body_box, warp, warp_rgbd
 from mmhri.runtime.joints import MIRROR, TORSO
+from mmhri.runtime.papnet import PoseStages, seen_box
 from mmhri.synthetic.arm_paths import Rng
 
 
@@ -54,21 +58,26 @@ class RandomPoseCrop(BaseTransform):
     Args:
         nobody: The chance of cutting a part of the picture with nobody in it instead.
         cut_off: The chance of blacking out one side, as the edge of a camera's frame does.
+        degrees: The spread of the crop's turn.
     """
 
-    def __init__(self, size: int, nobody: float = 0.0, cut_off: float = 0.0) -> None:
-        self.size, self.nobody, self.cut_off = size, nobody, cut_off
+    def __init__(
+        self, size: int, nobody: float = 0.0, cut_off: float = 0.0, degrees: float = 17
+    ) -> None:
+        self.size, self.nobody, self.cut_off, self.degrees = size, nobody, cut_off, degrees
 
     def transform(self, results: dict) -> dict:
         rng, size = fresh_rng(), self.size
         look_away = not len(results["bbox"]) or rng.random() < self.nobody
         square = empty_square(rng, results) if look_away else None
+        if "decoy" in results:
+            square = Square.around_box(results["decoy"], rng.uniform(1.05, 1.9))
         xy, labelled = np.zeros((10, 2), np.float32), np.zeros(10, bool)
         if square is None:
             xy, labelled = results["keypoints"][0], results["keypoints_visible"][0] > 0
             square = self._around(rng, xy, labelled)
         shown = labelled & within(xy, 0, results["img"].shape[1::-1])
-        matrix = jittered(rng, square, size, shift=0.05, degrees=17)
+        matrix = jittered(rng, square, size, shift=0.05, degrees=self.degrees)
         crop, xy = warp(results["img"], matrix, size), moved(xy, matrix)
         low, high = self._black_out(rng, crop)
         labels = np.column_stack([xy, shown & within(xy, low, high)])
@@ -103,6 +112,26 @@ class RandomPoseCrop(BaseTransform):
             left, top, right, bottom = window
             crop[:top] = crop[bottom:] = crop[:, :left] = crop[:, right:] = 0
         return window[:2], window[2:]
+
+
+@TRANSFORMS.register_module()
+class FindDecoy(BaseTransform):
+    """In a picture of nobody, set ``decoy`` to the box that a pose bundle takes for a person.
+
+    ``RandomPoseCrop`` then cuts around it. Random crops are too easy to teach a verifier much.
+    """
+
+    def __init__(self, pose: str = "default") -> None:
+        self.pose = pose
+
+    @cached_property
+    def stages(self) -> PoseStages:
+        return PoseStages.from_bundle(Bundle.load(self.pose, "pose"), "onnxruntime", threads=1)
+
+    def transform(self, results: dict) -> dict:
+        view = empty_square(fresh_rng(), results) if np.random.random() < 0.6 else None
+        box = self.stages.attend(results["img"], None, view).box()
+        return dict(results, decoy=seen_box(self.stages.joints_near(results["img"], box)))
 
 
 @TRANSFORMS.register_module()

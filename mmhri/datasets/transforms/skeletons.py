@@ -128,16 +128,20 @@ class RandomViewpoint(PositionTransform):
 
 @TRANSFORMS.register_module()
 class RandomMirror(BaseTransform):
-    """Swap left and right, in the labels too if they name a hand on both sides."""
+    """Swap left and right, in the labels too if they name a hand on both sides.
 
-    def __init__(self, probability: float = 0.5) -> None:
-        self.probability = probability
+    Args:
+        twins: Each label's mirror image, where the names do not say.
+    """
+
+    def __init__(self, probability: float = 0.5, twins: dict[str, str] | None = None) -> None:
+        self.probability, self.twins = probability, twins or {}
 
     def transform(self, results: dict) -> dict:
         if np.random.random() >= self.probability:
             return results
         classes = results["classes"]
-        others = [mirrored_label(name) for name in classes]
+        others = [self.twins.get(name) or mirrored_label(name) for name in classes]
         order = np.array([classes.index(o) if o in classes else i for i, o in enumerate(others)])
         skeletons = mirrored_skeletons(results["skeletons"])
         return dict(results, skeletons=skeletons, labels=order[results["labels"]])

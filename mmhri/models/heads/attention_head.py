@@ -36,7 +36,7 @@ class PreAttentionHead(BaseModule):
 
     def _raw(self, stacks: Sequence[Tensor]) -> list[Tensor]:
         maps = [output(features) for output, features in zip(self.outputs, stacks)]
-        return [F.pixel_shuffle(raw, self.upscale).float() for raw in maps]
+        return [F.pixel_shuffle(raw, self.upscale) for raw in maps]
 
     def forward(self, stacks: Sequence[Tensor]) -> Tensor:
         """Give the last stack's (batch, 1, height, width) map, in 0 to 1."""

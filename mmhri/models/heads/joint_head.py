@@ -59,7 +59,7 @@ class JointHead(BaseModule):
 
     def _raw(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Give (batch, joints, cells) logits, (batch, joints, 2) pixels, and score logits."""
-        logits = F.pixel_shuffle(self.position(features), 2).float().contiguous()
+        logits = F.pixel_shuffle(self.position(features), 2).contiguous()
         heatmaps = logits.detach().flatten(2).softmax(-1).view_as(logits)
         peaks = heatmap_peaks(heatmaps)
         local = (4 * F.avg_pool2d(heatmaps, 2) * self.local_score(features)).sum((2, 3))
@@ -77,8 +77,7 @@ class JointHead(BaseModule):
     ) -> dict[str, Tensor]:
         labels = torch.cat([sample.gt_instance_labels.keypoint_labels for sample in samples])
         labelled = torch.cat([sample.gt_instance_labels.keypoint_weights for sample in samples])
-        with torch.autocast(labels.device.type, enabled=False):
-            logits, xy, score = self._raw(levels[-1].float())
+        logits, xy, score = self._raw(levels[-1])
         side = 2 * levels[-1].shape[-1]
         cells = torch.arange(side, device=labels.device)
         spread = (-((cells - labels[..., :2, None] / STRIDE) ** 2) / (2 * self.sigma**2)).softmax(

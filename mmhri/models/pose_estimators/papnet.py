@@ -13,13 +13,12 @@ from mmpose.structures import PoseDataSample
 from torch import Tensor
 
 from mmhri.models.heads.joint_head import heatmap_peaks
-from mmhri.registry import MODELS
+from mmhri.registry import MODELS, build_optional
 from mmhri.runtime import joints
 from mmhri.runtime.crops import upper_body_box
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.papnet import PoseStages, Proposal
+from mmhri.runtime.papnet import PoseStages
 
-STAGES = ("pre_attention", "pose")
 # ImageNet's statistics for R, G and B; then inverse depth, for which "no measurement" stays 0.
 MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)
 
@@ -45,11 +44,12 @@ def decode_keypoints(output: Any, width: int, height: int) -> Tensor:
 
 @MODELS.register_module()
 class PAPNet(BaseModel):
-    """Two mmpose top-down models, trained one at a time and run by the runtime's own code.
+    """mmpose top-down models, trained one at a time and run by the runtime's own code.
 
     Args:
         pre_attention: Its head gives the attention map.
         pose: Any top-down model that is ``pose_size`` wide.
+        verifier: Not in the paper. Its head gives the log odds that a pose crop shows a person.
         stage: The one that is trained. While it is ``pose``, validation is given the true box.
         min_confidence: As in ``PoseStages``. Lower it for a model whose scores run low.
         pose_height: For a pose model that is taller than wide; the crop is padded below.
@@ -66,14 +66,18 @@ class PAPNet(BaseModel):
         min_confidence: float = 0.45,
         pose_height: int | None = None,
         keypoint_names: Sequence[str] | None = None,
+        verifier: dict | None = None,
     ) -> None:
         super().__init__()
-        if stage not in STAGES:
-            raise InputError(f"expected stage to be one of {', '.join(STAGES)}, got {stage!r}")
         self.stage, self.attention_size, self.pose_size = stage, attention_size, pose_size
         self.min_confidence, self.pose_height = min_confidence, pose_height or pose_size
         self.pre_attention, self.pose = MODELS.build(pre_attention), MODELS.build(pose)
-        getattr(self, STAGES[1 - STAGES.index(stage)]).requires_grad_(False)
+        self.verifier = build_optional(verifier)
+        stages = {name: part for name, part in self.named_children() if hasattr(part, "head")}
+        if stage not in stages:
+            raise InputError(f"expected stage to be one of {', '.join(stages)}, got {stage!r}")
+        for name in stages.keys() - {stage}:
+            stages[name].requires_grad_(False)
         mapping = keypoint_names and torch.from_numpy(joints.joint_mapping(keypoint_names))
         self.register_buffer("mapping", mapping, persistent=False)
         self.register_buffer("mean", torch.tensor(MEAN)[:, None, None], persistent=False)
@@ -89,17 +93,22 @@ class PAPNet(BaseModel):
         images = (images - self.mean[:channels]) / self.std[:channels]
         return images.contiguous(memory_format=torch.channels_last)
 
+    def _run(self, stage: Any, pixels: Tensor) -> Any:
+        """Take channels last. The cast comes first: TensorRT 8.5 can only cast uint8."""
+        return stage._forward(self._normalised(pixels.float().permute(0, 3, 1, 2)))
+
     def attention_graph(self, pixels: Tensor) -> Tensor:
-        """The runtime's ``PoseStages.pre_attention``. TensorRT 8.5 can only cast a uint8 input."""
-        return self.pre_attention._forward(self._normalised(pixels.float().permute(0, 3, 1, 2)))[
-            :, 0
-        ]
+        """The runtime's ``PoseStages.pre_attention``."""
+        return self._run(self.pre_attention, pixels)[:, 0]
 
     def pose_graph(self, pixels: Tensor) -> Tensor:
         """The runtime's ``PoseStages.pose``."""
-        output = self.pose._forward(self._normalised(pixels.float().permute(0, 3, 1, 2)))
-        keypoints = decode_keypoints(output, self.pose_size, self.pose_height)
+        keypoints = decode_keypoints(self._run(self.pose, pixels), self.pose_size, self.pose_height)
         return keypoints if self.mapping is None else self.mapping @ keypoints
+
+    def verifier_graph(self, pixels: Tensor) -> Tensor:
+        """The runtime's ``PoseStages.verifier``."""
+        return self._run(self.verifier, pixels)
 
     def stages(self) -> PoseStages:
         def on_arrays(graph: Callable[[Tensor], Tensor]) -> Callable[[np.ndarray], np.ndarray]:
@@ -110,7 +119,8 @@ class PAPNet(BaseModel):
             return run
 
         networks = on_arrays(self.attention_graph), on_arrays(self.pose_graph)
-        return PoseStages(*networks, self.attention_size, self.pose_size, self.min_confidence)
+        settings = self.attention_size, self.pose_size, self.min_confidence
+        return PoseStages(*networks, *settings, self.verifier and on_arrays(self.verifier_graph))
 
     def forward(
         self,
@@ -121,7 +131,13 @@ class PAPNet(BaseModel):
         if mode == "predict":
             return predict_poses(self.stages(), inputs, data_samples or [], self.stage == "pose")
         images = self._normalised(torch.stack(list(inputs)))
-        return getattr(self, self.stage)(images, data_samples, mode)
+        stage = getattr(self, self.stage)
+        if mode == "tensor":
+            return stage(images, data_samples, mode)
+        features = [level.float() for level in stage.extract_feat(images)]
+        # mmpose's heads pass their heatmaps to NumPy, which has no bfloat16.
+        with torch.autocast(images.device.type, enabled=False):
+            return stage.head.loss(features, data_samples, train_cfg=stage.train_cfg)
 
 
 def as_picture(pixels: Tensor) -> np.ndarray:
@@ -143,7 +159,7 @@ def predict_poses(
         if given_box:
             truth = sample.gt_instances
             box = upper_body_box(truth.keypoints[0][truth.keypoints_visible[0] > 0])
-            found = stages.joints_near(color, Proposal(box))
+            found = stages.joints_near(color, box, careful=True)
         else:
             found = stages.find(color, sample.get("depth"))
         sample.pred_instances = pose_instances(found)

@@ -6,6 +6,7 @@ import os
 import platform
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Callable, List, NamedTuple
 
 import numpy as np
@@ -39,6 +40,12 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def has_vnni() -> bool:
+    """Say whether Linux lists VNNI. Without it, exact INT8 is no faster than float32 on x86."""
+    listing = Path("/proc/cpuinfo")
+    return listing.exists() and "_vnni" in listing.read_text()
 
 
 def is_usable(backend: str) -> bool:

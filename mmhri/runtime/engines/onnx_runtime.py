@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as state
 
-from mmhri.runtime.engines import Engine
+from mmhri.runtime.engines import Engine, has_vnni
 from mmhri.runtime.errors import InputError
 
 
@@ -26,7 +26,8 @@ def load(graph: bytes, threads: int) -> Engine:
     # Threads that kept spinning between frames would take a core from the robot's other work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.dynamic_block_base", "4")  # evens out slow threads
-    options.add_session_config_entry("session.x64quantprecision", "1")  # AVX2 would saturate
+    if not has_vnni():  # the faster INT8 kernels would saturate
+        options.add_session_config_entry("session.x64quantprecision", "1")
     session = _session(graph, options)
     names = [argument.name for argument in session.get_inputs()]
     return lambda *inputs: session.run(None, dict(zip(names, inputs)))

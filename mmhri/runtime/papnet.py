@@ -113,13 +113,18 @@ class PoseStages:
             exact if suffix else None,
         )
 
+    def attention_job(
+        self, color: np.ndarray, depth: np.ndarray | None, view: Square
+    ) -> Callable[[], Proposal]:
+        """Cut pre-attention's input now, so that the rest can run once the picture is gone."""
+        scene = warp_rgbd(color, depth, view.matrix(self.attention_size), self.attention_size)
+        return lambda: Proposal(self.pre_attention(scene[None])[0], view)
+
     def attend(
         self, color: np.ndarray, depth: np.ndarray | None, view: Square | None = None
     ) -> Proposal:
         """Run pre-attention on a square of the picture, by default all of it."""
-        view, size = view or Square.around_image(color), self.attention_size
-        scene = warp_rgbd(color, depth, view.matrix(size), size)
-        return Proposal(self.pre_attention(scene[None])[0], view)
+        return self.attention_job(color, depth, view or Square.around_image(color))()
 
     def joints_in(self, color: np.ndarray, square: Square, mirrored: bool = False) -> np.ndarray:
         """Give (10, 3) keypoints, x, y and score, for the person in the middle of a square.

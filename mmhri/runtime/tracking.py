@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -65,19 +66,30 @@ class _Track:
 
 
 class Tracker:
-    """Crops from the last pose, and runs pre-attention only to find or to change the person."""
+    """Crops from the last pose, and runs pre-attention only to find or to change the person.
+
+    A look around runs on a thread of its own between two frames. The second always takes its
+    answer, so results repeat.
+    """
 
     def __init__(self, stages: PoseStages) -> None:
         self.stages = stages
+        self.looker = ThreadPoolExecutor(1)
+        self.looking: Future[Proposal] | None = None
         self.reset()
 
     def reset(self) -> None:
+        self._finish_look()
         self.track: _Track | None = None
         self.people = self.rival_wins = 0
         self.looked_at = -np.inf
         self.closer: Square | None = None
         self.lost = True
         self.shape: tuple[int, ...] = ()
+
+    def _finish_look(self) -> Proposal | None:
+        looking, self.looking = self.looking, None
+        return None if looking is None else looking.result()
 
     def update(self, frame: Frame) -> Pose | None:
         gone = (
@@ -88,6 +100,7 @@ class Tracker:
         self.lost = True
         track = self.track
         keypoints = None if track is None else self._follow(track, frame)
+        proposal = self._finish_look()
         if track is None or keypoints is None:
             keypoints = self._look(frame)
             if keypoints is None:
@@ -97,8 +110,7 @@ class Tracker:
                 if track is not None and 0 <= frame.time - track.seen_at < PATIENCE / 2:
                     return None
                 track = self._start(keypoints, frame)
-        elif abs(frame.time - self.looked_at) >= LOOK_AROUND:
-            self.looked_at, proposal = frame.time, self.stages.attend(frame.color, frame.depth)
+        elif proposal is not None:
             refuted = self._is_refuted(keypoints, proposal, frame)
             track.refutations = track.refutations + 1 if refuted else 0
             if track.refutations >= LOOKS_TO_WIN:
@@ -109,6 +121,10 @@ class Tracker:
             self.rival_wins = 0 if rival is None else self.rival_wins + 1
             if rival is not None and self.rival_wins >= LOOKS_TO_WIN:
                 track, keypoints = self._start(rival, frame), rival
+        if abs(frame.time - self.looked_at) >= LOOK_AROUND:
+            whole = Square.around_image(frame.color)
+            job = self.stages.attention_job(frame.color, frame.depth, whole)
+            self.looked_at, self.looking = frame.time, self.looker.submit(job)
         self.lost = False
         return self._advance(track, keypoints, frame)
 

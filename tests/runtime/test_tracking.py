@@ -19,12 +19,12 @@ class Oracle(PoseStages):
         self.people, self.looks, self.min_confidence, self.pose_size = [], 0, 0.45, 8
         self.peak, self.verifier = peak, log_odds and (lambda crop: [log_odds])
 
-    def attend(self, color, depth, view=None):
+    def attention_job(self, color, depth, view):
         self.looks += 1
         x, size = max(self.people, key=lambda person: person[1], default=(0, 0))
         attention = np.zeros((640, 640), np.float32)
         attention[200 - size // 2 : 200 + size, x - size // 2 : x + size // 2] = self.peak
-        return Proposal(attention, Square(320, 320, 640))
+        return lambda: Proposal(attention, Square(320, 320, 640))
 
     def joints_in(self, color, square, mirrored=False):
         x, size = min(self.people, key=lambda person: abs(person[0] - square.x), default=(-999, 1))

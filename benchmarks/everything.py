@@ -7,12 +7,12 @@ start-up included, each in a process of its own.
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import resource
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,13 +22,24 @@ import cv2
 import numpy as np
 
 from mmhri.annotations import read_hico
-from mmhri.runtime import Frame, Pipeline, SkeletonFrame, open_source
+from mmhri.runtime import Frame, Pipeline, open_source
+from mmhri.runtime.bundle import SHIPPED
 from mmhri.runtime.drawing import Annotator
 from mmhri.runtime.outputs import hoi_record, json_lines, video_file
+from mmhri.runtime.sources.skeleton_file import write_skeletons
+from mmhri.runtime.spans import write_spans
 from mmhri.synthetic.demo_scene import DemoScene
+from mmhri.synthetic.motion import perform
 
 ROOT = Path(__file__).parent.parent
 FRAMES = 100
+TRAINED = {
+    "streaming AGANet": "aganet/aganet_causal_1xb32-30e_msrc12",
+    "the paper's AGANet": "aganet/aganet_1xb256-60e_msrc12",
+    "PAPNet's pose stage": "papnet/papnet_mobile_pose_1xb64-48e",
+    "pre-attention": "papnet/papnet_mobile_1xb64-32e",
+    "SSRT on a cached trunk": "ssrt/ssrt_r50-frozen_1xb8-8e_vcoco-mini",
+}
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -53,13 +64,15 @@ def command(*arguments: object) -> None:
 
 def looped(scene: list[Frame], count: int) -> list[Frame]:
     frames = islice(cycle(scene + scene[::-1]), count)
-    return [Frame(f.color, index / 30, f.depth, f.intrinsics) for index, f in enumerate(frames)]
+    return [replace(frame, time=index / 30) for index, frame in enumerate(frames)]
 
 
 def film(path: Path, frames: list[Frame], size: tuple[int, int] = (640, 480)) -> Path:
     with video_file(path) as video:
         for frame in frames:
-            video.write(cv2.resize(frame.color, size), frame.time)
+            sides = round((size[0] * 480 / size[1] - 640) / 2)
+            wide = cv2.copyMakeBorder(frame.color, 0, 0, sides, sides, cv2.BORDER_REPLICATE)
+            video.write(cv2.resize(wide, size), frame.time)
     return path
 
 
@@ -90,7 +103,13 @@ def live_path(folder: Path, scene: list[Frame]) -> None:
         frames,
         lambda n: command("run", videos[n], "--video", folder / "out.mp4"),
     )
-    for name, size in (("1080p", (1440, 1080)), ("4K", (2880, 2160))):
+    row(
+        "Recording",
+        "command",
+        frames,
+        lambda n: command("record", videos[n], "--out", folder / f"r{n}"),
+    )
+    for name, size in (("1080p", (1920, 1080)), ("4K", (3840, 2160))):
         large = film(folder / "large.mp4", looped(scene, FRAMES), size)
         row(
             f"Decoding, {name}",
@@ -133,62 +152,74 @@ def interactions(folder: Path, scene: list[Frame], data: Path) -> None:
     )
 
 
-def training(folder: Path) -> None:
-    from mmengine import init_default_scope
+def gestures(folder: Path) -> None:
+    for n in (1, 10):
+        for seed, label in enumerate(["raise_left", "circle_right"] * 3 * n):
+            xyz = perform(np.random.default_rng(seed), [label])[0] + (0, 0.3, 2.5)
+            skeletons = np.dstack([xyz, np.ones(xyz.shape[:2])])
+            write_skeletons(folder / f"{n}/{label}/{seed}.npz", np.arange(len(xyz)) / 30, skeletons)
+        spans = [(path.name, 0, 9, path.parent.name) for path in folder.glob(f"{n}/*/*.npz")]
+        write_spans(folder / f"{n}.csv", spans)
 
+    def run(n: int) -> None:
+        command("run", *folder.glob(f"{n}/*/*.npz"), "--events", folder / f"{n}.events")
+
+    def score(n: int) -> None:
+        command("evaluate", "gestures", folder / f"{n}.csv", folder / f"{n}.events")
+
+    def teach(n: int) -> None:
+        command("teach", folder / str(n), "--out", folder / f"{n}.mmhri")
+
+    for name, work in (("Skeletons to events", run), ("Gesture score", score), ("Teaching", teach)):
+        row(name, "command", "6 clips", work)
+
+
+def training(folder: Path) -> None:
     from mmhri.apis import load_config
     from mmhri.apis.runs import build_runner
+    from mmhri.compat.logs import silenced
 
-    init_default_scope("mmhri")
-    for name in ("aganet/aganet_causal_1xb32-30e_msrc12", "aganet/aganet_1xb256-60e_msrc12"):
-        cfg = load_config(f"mmhri::{name}.py", dict(work_dir=str(folder), log_level="ERROR"))
-        runner = build_runner(cfg)
-        batches, optimizer = (
-            iter(runner.train_dataloader),
-            runner.build_optim_wrapper(cfg.optim_wrapper),
-        )
-        batch, model, title = next(batches), runner.model, Path(name).name
+    for title, name in TRAINED.items():
+        cfg = load_config(f"mmhri::{name}.py", dict(work_dir=str(folder)))
+        with silenced():
+            runner = build_runner(cfg)
+            batches, model = iter(runner.train_dataloader), runner.model
+            optimizer = runner.build_optim_wrapper(cfg.optim_wrapper)
+            if hasattr(model, "fit_dataset"):
+                model.fit_dataset(runner.train_dataloader.dataset)
+        batch, amount = next(batches), f"1 batch of {cfg.train_dataloader.batch_size}"
         model.train_step(batch, optimizer)
-        row(f"Loading, {title}", "runner", "3 batches", lambda n: list(islice(batches, 3 * n)))
+        row(f"Loading, {title}", "runner", amount, lambda n: list(islice(batches, n)))
         row(
             f"Training, {title}",
             "runner",
-            "3 steps",
-            lambda n: [model.train_step(batch, optimizer) for _ in range(3 * n)],
+            amount,
+            lambda n: [model.train_step(batch, optimizer) for _ in range(n)],
         )
-    export = (
-        ROOT / "tools/deploy.py",
-        ROOT / "deploy/papnet_onnxruntime.py",
-        "mmhri::papnet/papnet_mobile_1xb64-32e.py",
-    )
-    files = (
-        ROOT / "mmhri/weights/pose_default.mmhri",
-        folder / "one.jpg",
-        "--out",
-        folder / "pose.mmhri",
-    )
-    row("Export, PAPNet", "command", "", lambda _: command(*export, *files), (1,))
+
+
+def export(folder: Path) -> None:
+    configs = ROOT / "deploy/papnet_onnxruntime.py", "mmhri::papnet/papnet_mobile_1xb64-32e.py"
+    files = SHIPPED / "pose_default.mmhri", folder / "one.jpg", "--out", folder / "pose.mmhri"
+    deploy = ROOT / "tools/deploy.py"
+    row("Export, PAPNet", "command", "", lambda _: command(deploy, *configs, *files), (1,))
+    os.environ["MMHRI_CACHE"] = str(folder / "empty")
+    first_use = "hoi", "--export", folder / "hoi.mmhri"
+    row("Export, interactions", "command", "", lambda _: command(*first_use), (1,))
 
 
 def soak(scene: list[Frame], count: int) -> None:
-    """One frame in 200 is a picture and the rest are skeletons, or it would take an hour."""
-    pipeline, xyz = Pipeline(), DemoScene().interactor + (0, 0.3, 2.5)
-    skeletons = np.concatenate([xyz, np.ones_like(xyz[..., :1])], -1)
-    pictures, others = cycle(scene + scene[::-1]), Pipeline()
+    """Feed RGB-D frames, with the person gone for one second in ten. Time is the CPU's."""
+    pipeline, frames = Pipeline(), cycle(scene + scene[::-1])
+    nobody = np.zeros_like(scene[0].color)
     for part in range(5):
-        start = time.perf_counter()
+        start = time.process_time()
         for index in range(part * count // 5, (part + 1) * count // 5):
-            pipeline.update(SkeletonFrame(skeletons[index % len(skeletons)], index / 30))
-            if index % 200 == 0:
-                others.update(Frame(next(pictures).color, index / 6000))
-        each, peak = (
-            (time.perf_counter() - start) * 5e3 / count,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-        )
-        print(
-            json.dumps(dict(frames=index + 1, ms_a_frame=round(each, 3), peak_mb=peak >> 10)),
-            flush=True,
-        )
+            frame = replace(next(frames), time=index / 30)
+            pipeline.update(replace(frame, color=nobody) if index % 300 > 265 else frame)
+        each = (time.process_time() - start) * 5e3 / count
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        print(f"{index + 1} frames: {each:.2f} ms each, peak memory {peak} MB", flush=True)
 
 
 def main() -> None:
@@ -204,7 +235,9 @@ def main() -> None:
     with TemporaryDirectory() as name:
         live_path(Path(name), scene)
         interactions(Path(name), scene, args.data)
+        gestures(Path(name))
         training(Path(name))
+        export(Path(name))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
 # What `mmhri teach` runs. It fills in the classes, the lists of clips and the number of samples.
 _base_ = "aganet_causal_1xb32-30e_msrc12.py"
 
+model = dict(trigger=dict(exclusive=True))  # a user's gestures may look alike
+custom_hooks = [dict(type="FitDatasetHook")]  # teach fits the trigger itself
+
 pipeline = [
-    dict(_base_.window, length=64, speed=1.35, restart=0.15),
-    dict(type="RandomStyle", amplitude=(0.75, 1.2), degrees=7),
+    dict(_base_.window, length=64, speed=1.5, restart=0.15),
+    dict(type="RandomStyle", amplitude=(0.85, 1.15), degrees=4),
     dict(type="RandomBody"),
     dict(type="RandomViewpoint", moving=0.1),
-    *_base_.faults_and_labels,
+    dict(type="SensorFaults", jitter=0.008),  # users' skeletons have real jitter already
+    *_base_.faults_and_labels[1:],
 ]
 train_dataloader = dict(
     dataset=dict(

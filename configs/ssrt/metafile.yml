@@ -79,3 +79,6 @@ Models:
   - Name: ssrt_tables_semantic-only
     In Collection: SSRT
     Config: configs/ssrt/tables/semantic-only.py
+  - Name: ssrt_r50-frozen_1xb8-1e_model-labelled
+    In Collection: SSRT
+    Config: configs/ssrt/ssrt_r50-frozen_1xb8-1e_model-labelled.py

@@ -56,13 +56,19 @@ class MixedDataset:
     def __init__(self, datasets: Sequence[dict], counts: Sequence[int | None]) -> None:
         if len(datasets) != len(counts):
             raise InputError(f"expected {len(datasets)} counts, one a data set, got {len(counts)}")
-        self.datasets = [DATASETS.build(dataset) for dataset in datasets]
+        first = DATASETS.build(datasets[0])
+        self.metainfo = first.metainfo
+        # Files of interactions each number their own classes, unless they are given names.
+        names = {kind: self.metainfo[kind] for kind in {"objects", "verbs"} & self.metainfo.keys()}
+        shared = dict(metainfo=names) if names else {}
+        self.datasets = [first, *(DATASETS.build({**shared, **other}) for other in datasets[1:])]
+        if names:
+            self.metainfo["pairs"] = sorted({p for d in self.datasets for p in d.metainfo["pairs"]})
         self.slots = [
             (dataset, index if count is None else None)
             for dataset, count in zip(self.datasets, counts)
             for index in range(len(dataset) if count is None else count)
         ]
-        self.metainfo = self.datasets[0].metainfo
 
     def __len__(self) -> int:
         return len(self.slots)

@@ -144,6 +144,23 @@ def calibrated_ap(scores: np.ndarray, truth: np.ndarray) -> float:
     return float(np.mean(per_class)) if per_class else float("nan")
 
 
+def fit_trigger_to_peaks(
+    streams: Sequence[ScoredStream], settings: TriggerSettings, cap: int = 6
+) -> TriggerSettings:
+    """Put the threshold well below the highest score that most gestures reach.
+
+    This is for a few dozen examples, among which the best F1 is mostly luck. Gestures that look
+    alike share their score and need a low threshold; distinct ones can have a safer one.
+    """
+    peaks = [
+        stream.scores[int(start) : int(end) + 1].max(initial=0)
+        for stream in streams
+        for start, end in stream.spans.clip(0)
+    ]
+    threshold = float(np.interp(np.percentile(peaks or [1], 25), (0.85, 1), (0.3, 0.6)))
+    return replace(settings, threshold=round(threshold, 2), caps=[cap] * len(settings.caps))
+
+
 def fit_trigger(streams: Sequence[ScoredStream], settings: TriggerSettings) -> TriggerSettings:
     """Choose the threshold and cap with the best F1, where 0.1 s of delay costs half a point."""
 

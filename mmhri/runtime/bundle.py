@@ -12,7 +12,7 @@ from typing import Any
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds optional graphs and settings, so version 1 reads the same way
 SUFFIX = ".mmhri"
 INT8 = ".int8"  # ends the name of a graph's quantised twin
 MANIFEST = "bundle.json"

@@ -17,12 +17,15 @@ class TriggerSettings:
         caps: Each class's accumulator stays between 0 and this, and fires at half of it.
         rearm: It can fire again once it has fallen below this share of its cap, or to 0.
         cooldown: The least time between two firings of a class.
+        exclusive: A class is spent without firing if another is spent, so that a motion which
+            looks like two gestures gives one event.
     """
 
     threshold: float
     caps: Sequence[int]
     rearm: float = 0.5
     cooldown: int = 0
+    exclusive: bool = False
 
 
 class Trigger:
@@ -51,8 +54,9 @@ class Trigger:
         levels[best] = min(levels.get(best, 0) + 1, settings.caps[best])
         if 2 * levels[best] < settings.caps[best] or best in self.spent:
             return False
+        shut_out = settings.exclusive and bool(self.spent)
         self.spent.add(best)
-        if self.tick < self.ready_at.get(best, 0):
+        if shut_out or self.tick < self.ready_at.get(best, 0):
             return False
         self.ready_at[best] = self.tick + settings.cooldown
         return True

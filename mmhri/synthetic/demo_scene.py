@@ -16,7 +16,6 @@ from mmhri.synthetic.sensor import measure
 SCRIPT = ("raise_right", "swing_left", "circle_right", "cross_hands", "push_left")
 SIZE, LENS = (640, 480), Intrinsics(615, 615, 319.5, 239.5)
 TICKS_A_FRAME = 2
-FPS = RATE / TICKS_A_FRAME
 
 
 class DemoScene:

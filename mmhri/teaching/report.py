@@ -25,7 +25,9 @@ class Report:
         classes: list[str],
         streams: list[ScoredStream],
         settings: TriggerSettings,
+        twins: dict[str, str] | None,
     ) -> None:
+        self.twins = twins
         self.classes, self.counts = classes, Counter(example.label for example in examples)
         self.held_out = sum(example.held_out for example in examples)
         self.tally = tally_streams(streams, settings)
@@ -48,6 +50,10 @@ class Report:
                     f"{self.classes[a]} and {self.classes[b]} were mixed up {swaps} times. If only "
                     "the hand's shape differs, arm joints cannot tell them apart"
                 )
+        if self.twins is not None:
+            pairs = [f"{a} and {b}" for a, b in sorted(self.twins.items()) if a < b]
+            mirrors = f"; these are mirror images: {', '.join(pairs)}" if pairs else ""
+            lines.append(f"The examples use both hands, so either hand counts{mirrors}")
         if not self.counts[None]:
             lines.append("Add a folder named none with everyday motion, against false triggers")
         return lines

@@ -1,17 +1,17 @@
-from itertools import islice
+from itertools import takewhile
 
 import numpy as np
 import pytest
 
 from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
-from mmhri.synthetic.demo_scene import FPS, DemoScene
+from mmhri.synthetic.demo_scene import DemoScene
 
 
 @pytest.fixture(scope="session")
 def scene():
     """The first gesture of a scene that is not the demo's: a raised right hand."""
     scene = DemoScene(seed=11)
-    scene.filmed = list(islice(scene.frames(), int(scene.spans[0].end * FPS)))
+    scene.filmed = list(takewhile(lambda frame: frame.time < scene.spans[0].end, scene.frames()))
     return scene
 
 

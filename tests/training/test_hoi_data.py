@@ -106,6 +106,19 @@ def test_qpics_vcoco_layout(tmp_path):
     )
 
 
+def test_mixed_files_number_their_classes_alike(tmp_path):
+    box, parts = [1, 2, 30, 40], []
+    for name, seen in dict(a=[("cup", "hold"), ("dog", "pat")], b=[("dog", "hold")]).items():
+        listed = [dict(human=box, object=box, object_label=o, verb=v) for o, v in seen]
+        (tmp_path / f"{name}.jsonl").write_text(
+            json.dumps(dict(source="a.jpg", interactions=listed))
+        )
+        parts.append(dict(type="HOIDataset", ann_file=str(tmp_path / f"{name}.jsonl")))
+    mixed = DATASETS.build(dict(type="MixedDataset", datasets=parts, counts=[None, None]))
+    assert mixed.metainfo["objects"][mixed.get_data_info(1)["labels"][0]] == "dog"
+    assert mixed.metainfo["pairs"] == [(0, 0), (1, 0), (1, 1)]
+
+
 def test_glove(tmp_path):
     (tmp_path / "glove.txt").write_text("riding 3 0\nhorse 0 4\nhorse box 9 9\nperson 7 7\n")
     glove = GloVeSentences(str(tmp_path / "glove.txt"), channels=2)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from mmhri.runtime.joints import WRISTS
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.motion import perform
 from mmhri.teaching.examples import find_examples, with_some_held_out
+from mmhri.teaching.mirroring import mirror_twins, shows_either_hand
 
 MOTIONS = {"hand up": "raise_left", "円 $x$": "circle_right"}
 
@@ -69,6 +71,42 @@ def test_an_empty_label_and_a_broken_clip_are_both_named(mmhri, clips, tmp_path)
     assert "cut.mp4: not a readable video" in error
     assert "bow: this label has no usable clip" in error
     assert not (tmp_path / "mine").exists()
+
+
+def performed(motions):
+    """Give a stream of one example for each label's each motion."""
+    streams = []
+    for label, listed in enumerate(motions.values()):
+        for seed, motion in enumerate(listed):
+            xyz, [span] = perform(np.random.default_rng(seed), [motion])
+            skeletons = np.dstack([xyz + (0, 0, 2), np.ones(xyz.shape[:2])]).astype(np.float32)
+            spans = 30 * np.array([span[1:]])
+            streams.append(dict(skeletons=skeletons, labels=np.array([label]), spans=spans))
+    return streams
+
+
+def higher_hand(skeletons):
+    """Score two labels: the left hand is up, and the right one is."""
+    return -skeletons[:, WRISTS, 1]
+
+
+def test_mirror_images_are_used_only_if_the_examples_use_both_hands():
+    left, right = ["raise_left"] * 3, ["raise_right"] * 3
+    assert shows_either_hand(performed(dict(up=left + right, cross=["cross_hands"] * 3)))
+    assert not shows_either_hand(performed(dict(up=left, down=right, cross=["cross_hands"])))
+
+
+@pytest.mark.parametrize(
+    ("motions", "twins"),
+    [
+        (dict(port=["raise_left"] * 6, star=["raise_right"] * 6), dict(port="star", star="port")),
+        (dict(a=["raise_left", "raise_right"] * 3, b=["cross_hands"]), {}),
+        (dict(a=["raise_left"] * 6, b=["raise_left", "raise_right"] * 3), None),
+        (dict(a_left=["raise_left"], b=["raise_left", "raise_right"]), None),
+    ],
+)
+def test_labels_swap_in_a_mirror_or_forbid_one(motions, twins):
+    assert mirror_twins(performed(motions), list(motions), higher_hand) == twins
 
 
 def test_people_are_held_out_whole(tmp_path):

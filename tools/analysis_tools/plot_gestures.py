@@ -11,21 +11,21 @@ from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
 from mmhri.compat.checkpoints import load_weights
 from mmhri.registry import MODELS
-from mmhri.runtime import InputError, Pipeline, SkeletonFrame, open_source
-from mmhri.runtime.files import atomic
+from mmhri.runtime import InputError
+from mmhri.runtime.extraction import extracted
+from mmhri.runtime.files import atomic, existing
 from mmhri.runtime.gestures import cleaned, has_torso
-from mmhri.runtime.pipeline import skeleton_of
 from mmhri.runtime.resampling import resample
+from mmhri.runtime.sources.skeleton_file import read_skeletons
 from mmhri.visualization.gesture_plots import gesture_figure
 
 
 def read_stream(source: str) -> np.ndarray:
-    tracker = Pipeline().tracker
-    rows = [
-        (f.time, f.keypoints if isinstance(f, SkeletonFrame) else skeleton_of(tracker.update(f)))
-        for f in open_source(source)
-    ]
-    times, skeletons = np.array([time for time, _ in rows]), cleaned(np.array([s for _, s in rows]))
+    [file] = extracted([existing(source)])
+    if isinstance(file, InputError):
+        raise file
+    times, skeletons = read_skeletons(file)
+    skeletons = cleaned(skeletons)
     present = has_torso(skeletons)
     if not present.any():
         raise InputError(f"{source}: nobody is in it")

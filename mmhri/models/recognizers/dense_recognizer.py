@@ -25,8 +25,8 @@ class DenseRecognizer(BaseRecognizer):
     """A backbone and a dense head, run over sliding windows or, if causal, over the whole stream.
 
     Args:
-        trigger: ``threshold``, ``rearm`` and ``cooldown``, as in ``TriggerSettings``. The caps
-            start as each class's shortest duration in the training data.
+        trigger: The arguments of ``TriggerSettings``, less the caps, which start as each class's
+            shortest duration in the training data.
         windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
         gsa_head: The paper's intermediate supervision: names the window's actions from GSA's mask.
     """
@@ -45,14 +45,14 @@ class DenseRecognizer(BaseRecognizer):
         self.context: int = getattr(self.backbone, "context", 0)
         causal = dict(length=self.context + 1 + BACKLOG, backlog=BACKLOG)
         self.windowing = Windowing(**(windowing or causal))
-        self.rearm, self.cooldown = trigger["rearm"], trigger["cooldown"]
+        self.trigger = dict(trigger)
         self.register_buffer("threshold", torch.tensor(trigger["threshold"]))
         self.register_buffer("caps", torch.full((self.cls_head.num_classes,), 16))
 
     @property
     def trigger_settings(self) -> TriggerSettings:
         threshold = round(self.threshold.item(), 4)
-        return TriggerSettings(threshold, self.caps.tolist(), self.rearm, self.cooldown)
+        return TriggerSettings(**dict(self.trigger, threshold=threshold, caps=self.caps.tolist()))
 
     def store_trigger(self, settings: TriggerSettings) -> None:
         self.threshold.fill_(settings.threshold)

@@ -1,0 +1,72 @@
+"""Whether a user's gestures may be made with either hand, so that mirror images can teach too."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import combinations
+from typing import Callable, Iterator, Sequence
+
+import numpy as np
+
+from mmhri.datasets.streams import mirrored_label, mirrored_skeletons
+from mmhri.runtime.joints import WRISTS, body_size
+
+ONE_HANDED = 0.4  # body sizes between the heights of the wrists
+DELIBERATE = 6  # this many examples, all with one hand, mean that the hand matters
+EITHER_HAND = 0.25  # of the labels must have been shown with each hand
+TWINS = 0.4  # the share of two labels' examples that must swap labels in a mirror
+
+
+def _cores(streams: Sequence[dict]) -> Iterator[tuple[dict, int, slice]]:
+    """Give each example's stream, its label, and the ticks in which it can be named."""
+    for stream in streams:
+        last = len(stream["skeletons"]) - 1
+        for label, span in zip(stream["labels"].tolist(), stream["spans"].clip(0, last)):
+            yield stream, label, slice(int(span[2]), int(span[3]) + 1)
+
+
+def _hands(streams: Sequence[dict]) -> dict[int, list[int]]:
+    """For each label, give -1 or 1 for each example in which one hand is well above the other."""
+    hands = defaultdict(list)
+    for stream, label, core in _cores(streams):
+        xy = np.median(stream["skeletons"][core, :, :2], axis=0)
+        gap = (xy[WRISTS[0], 1] - xy[WRISTS[1], 1]) / body_size(xy)
+        hands[label] += [int(np.sign(gap))] * int(abs(gap) > ONE_HANDED)
+    return hands
+
+
+def shows_either_hand(streams: Sequence[dict]) -> bool:
+    hands = _hands(streams)
+    return sum(len(set(used)) == 2 for used in hands.values()) >= EITHER_HAND * len(hands) > 0
+
+
+def mirror_twins(
+    streams: Sequence[dict], classes: Sequence[str], score: Callable[[np.ndarray], np.ndarray]
+) -> dict[str, str] | None:
+    """Give the labels that are each other's mirror image, such as pointing left and right.
+
+    None means that a mirror image would teach something wrong.
+
+    Args:
+        score: A briefly trained recogniser, from (T, 10, 4) skeletons to (T, classes) scores.
+    """
+    swaps, known = np.zeros((len(classes),) * 2), {}
+    for stream, label, core in _cores(streams):
+        if id(stream) not in known:
+            skeletons = stream["skeletons"]
+            known = {id(stream): (score(skeletons), score(mirrored_skeletons(skeletons)))}
+        plain, mirrored = (scores[core].sum(0).argmax() for scores in known[id(stream)])
+        swaps[label, mirrored] += 1
+        swaps[label, plain] -= 1  # labels that are mixed up anyway are no twins
+    counts = np.bincount([label for _, label, _ in _cores(streams)], minlength=len(classes))
+    shares = swaps / np.maximum(counts, 1)[:, None]
+    twins = {name: mirrored_label(name) for name in classes if mirrored_label(name) != name}
+    for a, b in combinations(range(len(classes)), 2):
+        if min(shares[a, b], shares[b, a]) >= TWINS and not {classes[a], classes[b]} & twins.keys():
+            twins.update({classes[a]: classes[b], classes[b]: classes[a]})
+    sided = {
+        classes[label]
+        for label, used in _hands(streams).items()
+        if len(used) >= DELIBERATE and len(set(used)) == 1
+    }
+    return twins if sided <= twins.keys() and set(twins.values()) <= set(classes) else None

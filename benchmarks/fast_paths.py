@@ -43,11 +43,11 @@ def main() -> None:
     cfg, names = load_config(args.config), read_triplets(args.truth).files[: args.count]
     inputs = [letterbox(read_image(args.images / name), args.size) for name in names]
     reference = outputs_of(cfg, args.checkpoint, [], False, inputs)
-    compiled = [*cfg.model.fast, dict(type="mmhri.Compiled")]
+    all_on = load_config("mmhri::ssrt/ssrt_r50-fast_8xb2-150e_vcoco.py").model.fast
     for name, fast, mixed in (
         ("The config's fast paths", cfg.model.fast, False),
-        ("With bfloat16", cfg.model.fast, True),
-        ("With bfloat16 and torch.compile", compiled, True),
+        ("With bfloat16", all_on[:-1], True),
+        ("With bfloat16 and torch.compile", all_on, True),
     ):
         outputs = outputs_of(cfg, args.checkpoint, fast, mixed, inputs)
         kept = np.concatenate(list(map(kept_triplets, reference, outputs)))

@@ -131,16 +131,18 @@ def main() -> None:
     parser.add_argument("--size", type=int, nargs=2, default=(800, 608), help="that of the bundles")
     parser.add_argument("--bundles", nargs="*", default=[], help="exported models to time too")
     parser.add_argument("--count", type=int, default=8)
-    parser.add_argument(
-        "--compile", action="store_true", help="add torch.compile to the fast paths"
-    )
+    parser.add_argument("--compile", action="store_true", help="also time torch.compile")
     args = parser.parse_args()
     init_default_scope("mmhri")
     pictures = [
         cv2.resize(read_image(p), args.size) for p in pictures_in(args.pictures)[: args.count + 1]
     ]
     detr = Config.fromfile(MMDET_DETR)
-    ssrt = load_config(f"mmhri::ssrt/ssrt_r50{'-fast' * args.compile}_8xb2-150e_vcoco.py")
+    ssrt, compiled = (
+        load_config(f"mmhri::ssrt/ssrt_r50{name}_8xb2-150e_vcoco.py") for name in ("", "-fast")
+    )
+    mixed = deepcopy(compiled)
+    mixed.model.fast.pop()
     matching_and_loss()
     for title, training, inputs in (
         ("Inference, batch 1", False, pictures),
@@ -149,8 +151,10 @@ def main() -> None:
         contenders = {
             "mmdet's DETR": step_of(detr, training),
             "SSRT": step_of(ssrt, training),
-            "SSRT, mixed precision": step_of(ssrt, training, mixed=True),
+            "SSRT, mixed precision": step_of(mixed, training, mixed=True),
         }
+        if args.compile:
+            contenders["SSRT, mixed and compiled"] = step_of(compiled, training, mixed=True)
         if not training:
             contenders["transformers' DETR"] = transformers_detr()
             contenders.update(

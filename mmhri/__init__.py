@@ -4,5 +4,5 @@ Robot code uses :mod:`mmhri.runtime`; OpenMMLab configs use the scope ``mmhri``.
 imported at every interpreter start (see :mod:`mmhri.compat`), so it imports nothing.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 MAX_SIDE = 16_384  # of a picture, in pixels

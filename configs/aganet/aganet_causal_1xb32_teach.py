@@ -1,7 +1,9 @@
 # What `mmhri teach` runs. It fills in the classes, the lists of clips and the number of samples.
 _base_ = "aganet_causal_1xb32-30e_msrc12.py"
 
-model = dict(trigger=dict(exclusive=True))  # a user's gestures may look alike
+# A user's gestures are few, and may look alike.
+model = dict(backbone=dict(dropout=0.2), cls_head=dict(rivalry=1.0), trigger=dict(exclusive=True))
+optim_wrapper = dict(optimizer=dict(weight_decay=0.3))
 custom_hooks = [dict(type="FitDatasetHook")]  # teach fits the trigger itself
 
 pipeline = [

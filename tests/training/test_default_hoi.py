@@ -4,8 +4,11 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
+from mmhri.compat.checkpoints import load_state
+from mmhri.models.heads.pair_head import PairHead
 from mmhri.runtime.interactions import paired_iou
 from mmhri.runtime.outputs import video_file
 
@@ -57,6 +60,19 @@ def test_the_inferencer_as_the_docs_show_it(root, skater, tmp_path, monkeypatch)
     exec((root / "docs/interactions.md").read_text().split("```python")[1].split("```")[0], names)
     assert overlap(map(vars, names["result"]["predictions"][0]), skater[1]) > 0.5
     assert (tmp_path / "drawn/000000_photo.jpg").is_file()
+
+
+def test_a_head_from_before_the_context_layers_scores_as_if_they_were_absent():
+    head, states, shapes = (
+        PairHead(80, 24).eval(),
+        torch.randn(1, 1, 100, 256),
+        torch.ones(1, 2) * 99,
+    )
+    old = {name: weight for name, weight in head.state_dict().items() if ".context_" not in name}
+    opened = PairHead(80, 24).eval()
+    load_state(opened, old)
+    head.geometry.in_context = lambda logits, *rest: logits
+    assert torch.equal(opened(states, shapes)[0], head(states, shapes)[0])
 
 
 def test_clip_ranks_phrases(mmhri, skater):

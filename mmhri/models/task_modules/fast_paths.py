@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 import torch
 from mmengine.model.efficient_conv_bn_eval import efficient_conv_bn_eval_forward
@@ -55,6 +55,23 @@ class ChannelsLast:
     def __call__(self, model: Any) -> None:
         model.backbone.to(memory_format=torch.channels_last)
         model.backbone.register_forward_pre_hook(_channels_last)
+
+
+def _in_float32(forward: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
+    with torch.autocast(features.device.type, enabled=False):
+        return forward(features.float())
+
+
+@TASK_UTILS.register_module()
+class Float32Parts:
+    """Keep parts out of mixed precision. A ResNet's first layers cause most of its rounding."""
+
+    def __init__(self, parts: Sequence[str] = ("backbone.conv1", "backbone.layer1.0")) -> None:
+        self.parts = parts
+
+    def __call__(self, model: nn.Module) -> None:
+        for part in map(model.get_submodule, self.parts):
+            part.forward = partial(_in_float32, part.forward)
 
 
 @TASK_UTILS.register_module()

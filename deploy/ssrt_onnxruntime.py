@@ -7,5 +7,5 @@ onnx_config = dict(
     input_names=["image", "shape"],
     output_names=["human_boxes", "object_boxes", "labels", "scores", "human_scores"],
 )
-# Rounding the ResNet's residual stream too is faster, but changes one confident triplet in ten.
-int8_layers = "/layer[1-4]/.*/conv[23]"
+# Rounding the first stage or the residual stream too is faster, but changes too many triplets.
+int8_layers = "/layer[2-4]/.*/conv[23]"

@@ -64,15 +64,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("truth")
     parser.add_argument("images", type=Path)
-    parser.add_argument("bundles", nargs="+")
-    parser.add_argument("--backend", default="auto")
+    parser.add_argument("bundles", nargs="+", metavar="BUNDLE[@BACKEND]")
     parser.add_argument("--open-verbs", nargs="+", help="score only these, as `--verbs` would")
     args = parser.parse_args()
     truth, reference = read_triplets(args.truth), None
     pictures = [read_image(args.images / name) for name in truth.files]
-    for path in args.bundles:
+    for path, _, backend in (name.partition("@") for name in args.bundles):
         print(path)
-        detector = InteractionDetector(Bundle.load(path, "hoi"), args.backend)
+        detector = InteractionDetector(Bundle.load(path, "hoi"), backend or "auto")
         if args.open_verbs:
             open_verbs(detector, args.open_verbs, truth, pictures)
             continue

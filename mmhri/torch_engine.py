@@ -20,25 +20,8 @@ from mmhri.runtime.errors import InputError
 
 DTYPES = {1: torch.float32, 2: torch.uint8, 6: torch.int32, 7: torch.int64, 9: torch.bool}
 DTYPES.update({10: torch.float16, 11: torch.float64})
-# The inputs from this place on are sizes or axes. They stay on the host, so nothing waits for them.
-HOST_FROM = dict.fromkeys(
-    [
-        "Reshape",
-        "Expand",
-        "Slice",
-        "Squeeze",
-        "Unsqueeze",
-        "Split",
-        "Tile",
-        "TopK",
-        "ReduceSum",
-        "Resize",
-        "Clip",
-        "CumSum",
-        "Pad",
-    ],
-    1,
-)
+# Their later inputs are sizes or axes, which stay on the host so that nothing waits for them.
+SHAPED = "Reshape Expand Slice Squeeze Unsqueeze Split Tile TopK ReduceSum Resize Clip CumSum Pad"
 
 
 def _conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, **a: Any) -> Tensor:
@@ -131,6 +114,7 @@ OPERATORS: dict[str, Callable] = dict(
     Transpose=lambda x, perm: x.permute(perm),
     Unsqueeze=lambda x, axes: reduce(torch.unsqueeze, sorted(axes), x),
 )
+PRODUCTS = [OPERATORS[name] for name in ("Conv", "Gemm", "MatMul")]
 
 
 class Interpreter:
@@ -147,9 +131,9 @@ class Interpreter:
         self.steps = []
         for node in graph.node:
             constants: dict[int, Any] = {i: None for i, name in enumerate(node.input) if not name}
-            weighted = node.op_type in ("Conv", "Gemm", "MatMul") and node.input[1] in arrays
+            weighted = OPERATORS[node.op_type] in PRODUCTS and node.input[1] in arrays
             for place, name in enumerate(node.input):
-                if name in arrays and place >= HOST_FROM.get(node.op_type, np.inf):
+                if name in arrays and place and node.op_type in SHAPED.split():
                     constants[place] = arrays[name].tolist()
                 elif name in arrays:
                     dtype = torch.float16 if half and weighted else None
@@ -173,6 +157,9 @@ class Interpreter:
             ]
             if half:
                 result = operator(given[0].half(), *given[1:], **attributes).to(given[0].dtype)
+            elif operator in PRODUCTS and given[0].is_cpu and given[0].dtype == torch.float16:
+                # Most CPUs have no float16 arithmetic. GPUs also sum in float32, and then round.
+                result = operator(*(each.float() for each in given), **attributes).half()
             else:
                 result = operator(*given, **attributes)
             values.update(zip(writes, [result] if isinstance(result, Tensor) else result))

@@ -179,6 +179,15 @@ def test_the_fast_paths_change_neither_losses_nor_gradients(shrunk, hoi_sample):
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
+def test_float32_parts_ignore_mixed_precision(shrunk):
+    config = shrunk(load_config("mmhri::ssrt/ssrt_r50-fast_8xb2-150e_vcoco.py")).model
+    backbone, images = MODELS.build(config).backbone.eval(), torch.randn(1, 3, 32, 32)
+    expected = backbone.conv1(images)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert torch.equal(backbone.conv1(images), expected)
+        assert backbone.layer2(torch.randn(1, 8, 8, 8)).dtype == torch.bfloat16
+
+
 def test_the_oracle_gives_the_true_pairs_and_no_others(hoi_sample):
     generator = MODELS.build(load_config("mmhri::ssrt/tables/oracle.py").model.support_generator)
     sample = hoi_sample((64, 64), 2)

@@ -116,7 +116,8 @@ def teach(
     kept, held = ([e for e in examples if e.held_out == flag] for flag in (False, True))
     with TemporaryDirectory() as folder:
         lesson = _Lesson(Path(folder), classes, skeletons, mirrored)
-        streams = DATASETS.build(lesson.config(examples, 1).val_dataloader.dataset).streams
+        whole = lesson.config(examples, 1).val_dataloader.dataset
+        streams = DATASETS.build(dict(whole, pipeline=[])).streams
         if shows_either_hand(streams):
             runner = lesson.fit(lesson.config(kept, first), "Comparing the hands")
             lesson.find_twins(runner.model, streams)

@@ -27,7 +27,7 @@ def _cores(streams: Sequence[dict]) -> Iterator[tuple[dict, int, slice]]:
 
 def _hands(streams: Sequence[dict]) -> dict[int, list[int]]:
     """For each label, give -1 or 1 for each example in which one hand is well above the other."""
-    hands = defaultdict(list)
+    hands: dict[int, list[int]] = defaultdict(list)
     for stream, label, core in _cores(streams):
         xy = np.median(stream["skeletons"][core, :, :2], axis=0)
         gap = (xy[WRISTS[0], 1] - xy[WRISTS[1], 1]) / body_size(xy)

@@ -2,13 +2,14 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import asdict
 
 import cv2
 import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Pipeline, open_source
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.bundle import SHIPPED, Bundle
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import LENS, TICKS_A_FRAME, DemoScene
 from mmhri.synthetic.motion import perform
@@ -149,6 +150,14 @@ def test_bundles_that_do_not_fit(refused, folder, tmp_path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("bundle.json", '{"format_version": 99}')
     refused(["run", folder, "--gestures", path], path, "upgrade")
+
+
+def test_a_bundle_of_format_version_1_opens_whole():
+    with zipfile.ZipFile(SHIPPED / "gestures_default.mmhri") as archive:
+        manifest = json.loads(archive.read("bundle.json"))
+    assert manifest["format_version"] == 1, "keep a version 1 bundle for this test"
+    settings = asdict(Pipeline().recognizer.settings)
+    assert settings == dict(manifest["settings"]["trigger"], exclusive=False)
 
 
 def test_a_skeleton_file_is_never_unpickled(refused, tmp_path):

@@ -1,7 +1,9 @@
 """From each layout of annotations to a model's vocabulary, and through the runner."""
 
 import json
+import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -193,20 +195,26 @@ def test_two_gloo_processes_equal_one(own, root, tmp_path):
     own.dump(tmp_path / "own.py")
     one = train(own)
     options = "--work-dir", tmp_path / "two", "--cfg-options", "train_dataloader.batch_size=2"
-    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
-    command = [
-        *launch,
-        root / "tools/train.py",
-        tmp_path / "own.py",
-        "--launcher=pytorch",
-        *options,
-    ]
-    log = subprocess.run(command, capture_output=True, text=True)
-    assert log.returncode == 0, log.stderr[-3000:]
-    two = read_checkpoint(str(tmp_path / "two/epoch_1.pth"))["state_dict"]
+    checkpoint = tmp_path / "two/epoch_1.pth"
+
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+
+    def launch(script, *arguments):
+        path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+        command = [root / "tools" / script, tmp_path / "own.py", *arguments, "2", *options]
+        log = subprocess.run(
+            command, capture_output=True, text=True, env=dict(os.environ, PATH=path, PORT=port)
+        )
+        assert log.returncode == 0, log.stderr[-3000:]
+        return log.stdout
+
+    logs = launch("dist_train.sh"), launch("dist_test.sh", checkpoint)
+    two = read_checkpoint(str(checkpoint))["state_dict"]
     torch.testing.assert_close(dict(two), dict(one.model.state_dict()), atol=2e-6, rtol=0)
     for name, value in one.val().items():
-        assert f"{name}: {value:.4f}" in log.stdout
+        assert all(f"{name}: {value:.4f}" in log for log in logs)
 
 
 def test_a_qpic_checkpoint_converts(root, data, tmp_path, build):

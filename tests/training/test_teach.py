@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -38,10 +41,12 @@ def test_clips_and_a_long_recording_become_a_working_model(mmhri, refused, clips
     write_skeletons(clips / "hand up/empty.npz", np.arange(9.0), np.zeros((9, 10, 4)))
     (clips / "hand up/Thumbs.db").touch()
     command = ["teach", clips, "--out", tmp_path / "mine", "--negative", "idle", "--steps", 80]
-    result = mmhri(*command)
-    assert result.status == 0, result.err
-    assert "empty.npz: nobody is in it" in result.err
-    assert result.out.startswith("On 5 held-out examples")
+    # In a process of its own, where no other test has set a default scope.
+    program = [sys.executable, "-m", "mmhri", *map(str, command)]
+    result = subprocess.run(program, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "empty.npz: nobody is in it" in result.stderr
+    assert result.stdout.startswith("On 5 held-out examples")
     assert (tmp_path / "mine.confusion.png").stat().st_size
     save(tmp_path / "new.npz", ["circle_right", "raise_left"], 99)
     events = mmhri("run", tmp_path / "new.npz", "--gestures", tmp_path / "mine").lines

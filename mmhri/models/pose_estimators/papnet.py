@@ -118,9 +118,14 @@ class PAPNet(BaseModel):
 
             return run
 
-        networks = on_arrays(self.attention_graph), on_arrays(self.pose_graph)
-        settings = self.attention_size, self.pose_size, self.min_confidence
-        return PoseStages(*networks, *settings, self.verifier and on_arrays(self.verifier_graph))
+        return PoseStages(
+            on_arrays(self.attention_graph),
+            on_arrays(self.pose_graph),
+            self.attention_size,
+            self.pose_size,
+            self.min_confidence,
+            self.verifier and on_arrays(self.verifier_graph),
+        )
 
     def forward(
         self,
@@ -154,6 +159,7 @@ def predict_poses(
     stages: PoseStages, pictures: Sequence[Tensor], samples: list[PoseDataSample], given_box: bool
 ) -> list[PoseDataSample]:
     """Set each sample's ``pred_instances`` to its interactor, or to no instance."""
+    found: np.ndarray | None
     for picture, sample in zip(pictures, samples):
         color = as_picture(picture)
         if given_box:

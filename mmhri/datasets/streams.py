@@ -31,8 +31,8 @@ class Recording:
 
 
 def mirrored_label(label: str) -> str:
-    stem, _, side = label.rpartition("_")
-    return {"left": f"{stem}_right", "right": f"{stem}_left"}.get(side, label)
+    stem, joint, side = label.rpartition("_")
+    return stem + joint + dict(left="right", right="left").get(side, side)
 
 
 def mirrored_skeletons(skeletons: np.ndarray) -> np.ndarray:

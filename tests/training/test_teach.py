@@ -105,6 +105,7 @@ def test_mirror_images_are_used_only_if_the_examples_use_both_hands():
     ("motions", "twins"),
     [
         (dict(port=["raise_left"] * 6, star=["raise_right"] * 6), dict(port="star", star="port")),
+        (dict(left=["raise_left"], right=["raise_right"]), dict(left="right", right="left")),
         (dict(a=["raise_left", "raise_right"] * 3, b=["cross_hands"]), {}),
         (dict(a=["raise_left"] * 6, b=["raise_left", "raise_right"] * 3), None),
         (dict(a_left=["raise_left"], b=["raise_left", "raise_right"]), None),

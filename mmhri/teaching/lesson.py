@@ -111,7 +111,7 @@ def teach(
 ) -> Report:
     """Train without the held-out examples, fit and score the trigger on them, then train on all."""
     classes = sorted({example.label for example in examples if example.label})
-    steps = steps or min(400 + 75 * len(classes), 1400)
+    steps = steps or min(300 + 60 * len(classes), 1100)
     first, last = (round(share * steps) for share in (FIRST_SHARE, LAST_SHARE))
     kept, held = ([e for e in examples if e.held_out == flag] for flag in (False, True))
     with TemporaryDirectory() as folder:

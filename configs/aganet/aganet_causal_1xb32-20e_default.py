@@ -1,7 +1,7 @@
 # The streaming AGANet that ships as the default: the paper's ten gestures, without AID.
 _base_ = "aganet_causal_1xb32-30e_msrc12.py"
 
-model = dict(cls_head=dict(num_classes=10))
+model = dict(trigger=dict(settling=6), cls_head=dict(num_classes=10))
 train_cfg = dict(max_epochs=20)
 
 classes = [

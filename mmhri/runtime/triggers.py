@@ -19,6 +19,8 @@ class TriggerSettings:
         cooldown: The least time between two firings of a class.
         exclusive: A class is spent without firing if another is spent, so that a motion which
             looks like two gestures gives one event.
+        settling: A stream's first ticks, which are not counted: with no past, a pose that is held
+            looks like the end of a motion.
     """
 
     threshold: float
@@ -26,6 +28,7 @@ class TriggerSettings:
     rearm: float = 0.5
     cooldown: int = 0
     exclusive: bool = False
+    settling: int = 0
 
 
 class Trigger:
@@ -42,7 +45,7 @@ class Trigger:
         """Take the next tick's best class and its score, and say whether that class fires."""
         settings, levels = self.settings, self.levels
         self.tick += 1
-        taken = best if score > settings.threshold else None
+        taken = best if score > settings.threshold and self.tick >= settings.settling else None
         for label in [label for label in levels if label != taken]:
             levels[label] -= 1
             if levels[label] < max(settings.rearm * settings.caps[label], 1):

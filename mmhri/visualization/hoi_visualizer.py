@@ -30,8 +30,8 @@ def draw_hoi_sample(color: np.ndarray, sample: DetDataSample, names: Names) -> n
     drawn = draw_interactions(color, found)
     if "attention" not in sample or not found:
         return drawn
-    weight = cv2.resize(sample.attention.numpy(), color.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    weight = np.sqrt((weight / weight.max()).clip(0))
+    weight = cv2.resize(sample.attention.numpy(), color.shape[1::-1])
+    weight = np.sqrt(weight / weight.max())
     return np.hstack([drawn, draw_interactions(spotlit(color, weight), found[:1])])
 
 

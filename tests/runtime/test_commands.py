@@ -153,11 +153,11 @@ def test_bundles_that_do_not_fit(refused, folder, tmp_path):
 
 
 def test_a_bundle_of_format_version_1_opens_whole():
-    with zipfile.ZipFile(SHIPPED / "gestures_default.mmhri") as archive:
+    with zipfile.ZipFile(SHIPPED / "gestures_msrc12.mmhri") as archive:
         manifest = json.loads(archive.read("bundle.json"))
     assert manifest["format_version"] == 1, "keep a version 1 bundle for this test"
-    settings = asdict(Pipeline().recognizer.settings)
-    assert settings == dict(manifest["settings"]["trigger"], exclusive=False)
+    settings = asdict(Pipeline("msrc12").recognizer.settings)
+    assert settings == dict(manifest["settings"]["trigger"], exclusive=False, settling=0)
 
 
 def test_a_skeleton_file_is_never_unpickled(refused, tmp_path):

@@ -6,6 +6,7 @@ from mmhri.runtime import joints, open_source
 
 def test_one_of_two_people_is_followed_with_a_human_shape(mmhri, data):
     lines = mmhri("run", data / "realsense/two_people", "--poses", "-").lines
+    assert not [line for line in lines if line.get("label", "").startswith("push")]
     lines = [line for line in lines if "keypoints" in line]
     assert [line["person"] for line in lines] == [1] * 40
     xyz = np.array([line["keypoints_3d"] for line in lines])

@@ -17,6 +17,7 @@ from mmhri.runtime.windows import SlidingWindow, Windowing
         ("aaaa....aaaa", dict(rearm=0), [1, 9]),
         ("aaaa....aaaa....aaaa", dict(cooldown=10), [1, 17]),
         ("aaabbb", {}, [1, 5]),  # b's cap is 6
+        ("aaa..aaa", dict(settling=3), [6]),
         ("aaaabbbbbb", dict(rearm=0, exclusive=True), [1]),
         ("aaaa....bbb", dict(rearm=0, exclusive=True), [1, 10]),
     ],

@@ -78,7 +78,7 @@ def matching_and_loss() -> None:
         total.backward()
 
     contenders = {"a loop": looped, "all at once": lambda case: loss(*case).backward()}
-    race("Matching and loss, 6 layers, batch 2", contenders, [case() for _ in range(40)])
+    race("Matching and loss, 6 layers, batch 2", contenders, [case() for _ in range(300)])
 
 
 def sample(size: Sequence[int]) -> DetDataSample:

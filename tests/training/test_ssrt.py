@@ -181,7 +181,7 @@ def test_the_fast_paths_change_neither_losses_nor_gradients(shrunk, hoi_sample):
 
 def test_float32_parts_ignore_mixed_precision(shrunk):
     config = shrunk(load_config("mmhri::ssrt/ssrt_r50-fast_8xb2-150e_vcoco.py")).model
-    backbone, images = MODELS.build(config).backbone.eval(), torch.randn(1, 3, 32, 32)
+    backbone, images = MODELS.build(config).eval().backbone, torch.randn(1, 3, 32, 32)
     expected = backbone.conv1(images)
     with torch.autocast("cpu", torch.bfloat16):
         assert torch.equal(backbone.conv1(images), expected)

@@ -35,8 +35,9 @@ class InteractorPoseInferencer(PictureInferencer):
     def forward(self, inputs: Sequence[Frame], **kwargs: Any) -> list[PoseDataSample]:
         samples, stages = [], self.model.stages()
         for frame in inputs:
-            found = stages.find(frame.color, frame.depth)
-            attention = torch.from_numpy(stages.attend(frame.color, frame.depth).attention)
+            proposal = stages.attend(frame.color, frame.depth)
+            found = stages.person_in(frame.color, frame.depth, proposal, careful=True)
+            attention = torch.from_numpy(proposal.attention)
             sample = PoseDataSample(pred_instances=pose_instances(found))
             sample.pred_fields = PixelData(attention=attention[None])
             if found is not None and frame.depth is not None and frame.intrinsics is not None:

@@ -50,15 +50,14 @@ def mirror_twins(
     Args:
         score: A briefly trained recogniser, from (T, 10, 4) skeletons to (T, classes) scores.
     """
-    swaps, known = np.zeros((len(classes),) * 2), {}
-    for stream, label, core in _cores(streams):
-        if id(stream) not in known:
-            skeletons = stream["skeletons"]
-            known = {id(stream): (score(skeletons), score(mirrored_skeletons(skeletons)))}
-        plain, mirrored = (scores[core].sum(0).argmax() for scores in known[id(stream)])
-        swaps[label, mirrored] += 1
-        swaps[label, plain] -= 1  # labels that are mixed up anyway are no twins
-    counts = np.bincount([label for _, label, _ in _cores(streams)], minlength=len(classes))
+    swaps, counts = np.zeros((len(classes),) * 2), np.zeros(len(classes))
+    for stream in (stream for stream in streams if len(stream["labels"])):
+        views = score(stream["skeletons"]), score(mirrored_skeletons(stream["skeletons"]))
+        for _, label, core in _cores([stream]):
+            plain, mirrored = (scores[core].sum(0).argmax() for scores in views)
+            swaps[label, mirrored] += 1
+            swaps[label, plain] -= 1  # labels that are mixed up anyway are no twins
+            counts[label] += 1
     shares = swaps / np.maximum(counts, 1)[:, None]
     twins = {name: mirrored_label(name) for name in classes if mirrored_label(name) != name}
     for a, b in combinations(range(len(classes)), 2):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -42,6 +43,7 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+@lru_cache(maxsize=1)
 def has_vnni() -> bool:
     """Say whether Linux lists VNNI. Without it, exact INT8 is no faster than float32 on x86."""
     listing = Path("/proc/cpuinfo")

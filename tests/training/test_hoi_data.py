@@ -187,13 +187,26 @@ def test_own_classes_need_no_counts(own, root, tmp_path, mmhri):
     assert line["interactions"][0]["score"] == pytest.approx(best.score, abs=1e-3)
 
 
+# Imported before the group starts, so this runs after the group's own clean-up.
+THREADS_AT_EXIT = """
+import atexit, pathlib
+
+@atexit.register
+def report():
+    names = (path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
+    print(f"<{sum('gloo_runloop' in name for name in names)} gloo workers left>")
+"""
+
+
 def test_two_gloo_processes_equal_one(own, root, tmp_path):
     """The ranks get unequal numbers of pairs, and one picture has none."""
     own.model.support_generator.spatial = dict(type="SpatialParameters")  # which draws no samples
     own.model.support_generator.aggregation = dict(type="ConcatAggregation")
     own.optim_wrapper = dict(optimizer=dict(type="SGD", lr=1e-3))
+    one = train(own.copy())
+    (tmp_path / "threads_at_exit.py").write_text(THREADS_AT_EXIT)
+    own.custom_imports = dict(imports=["threads_at_exit"])
     own.dump(tmp_path / "own.py")
-    one = train(own)
     options = "--work-dir", tmp_path / "two", "--cfg-options", "train_dataloader.batch_size=2"
     checkpoint = tmp_path / "two/epoch_1.pth"
 
@@ -204,10 +217,10 @@ def test_two_gloo_processes_equal_one(own, root, tmp_path):
     def launch(script, *arguments):
         path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
         command = [root / "tools" / script, tmp_path / "own.py", *arguments, "2", *options]
-        log = subprocess.run(
-            command, capture_output=True, text=True, env=dict(os.environ, PATH=path, PORT=port)
-        )
+        variables = dict(os.environ, PATH=path, PORT=port, PYTHONPATH=str(tmp_path))
+        log = subprocess.run(command, capture_output=True, text=True, env=variables)
         assert log.returncode == 0, log.stderr[-3000:]
+        assert log.stdout.count("<0 gloo workers left>") == 2  # One could abort its rank.
         return log.stdout
 
     logs = launch("dist_train.sh"), launch("dist_test.sh", checkpoint)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Any, Iterable, Sequence
+from itertools import chain, islice
+from typing import Any, Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,30 @@ from mmhri.runtime.interactions import NOTHING, Interaction, Triplets, named
 
 NO_BOX = (np.nan,) * 4
 COLUMNS = ("pictures", "human_boxes", "object_boxes", "labels", "actions", "scores")
+ROWS_AT_ONCE = 128  # few enough to be freed before the garbage collector looks at them
+
+
+def _arrays(rows: list[tuple], files: Collection[str]) -> tuple[np.ndarray, ...]:
+    pictures, humans, things, labels, actions, scores = zip(*rows) if rows else [()] * 6
+    if {*map(len, humans), *map(len, things)} - {4}:
+        odd = next(row[0] for row in rows if {len(row[1]), len(row[2])} != {4})
+        raise InputError(f"{list(files)[odd]} has a box that is not [x1, y1, x2, y2]")
+    return (
+        np.array(pictures, int),
+        np.fromiter(chain.from_iterable(humans), float).reshape(-1, 4),
+        np.fromiter(chain.from_iterable(things), float).reshape(-1, 4),
+        np.array(labels, int),
+        np.array(actions, int),
+        np.array(scores, float),
+    )
+
+
+def columns_of(rows: Iterable[tuple], files: Collection[str]) -> dict[str, np.ndarray]:
+    """Turn rows into arrays a few at a time, since Python objects take far more memory."""
+    remaining, blocks = iter(rows), [_arrays([], files)]
+    while block := list(islice(remaining, ROWS_AT_ONCE)):
+        blocks.append(_arrays(block, files))
+    return dict(zip(COLUMNS, map(np.concatenate, zip(*blocks))))
 
 
 @dataclass(frozen=True)
@@ -48,25 +72,18 @@ class TripletTable:
         pairs: Iterable[tuple[int, int]] = (),
     ) -> TripletTable:
         """Check (picture, human box, object box, label, verb, score) rows, and tabulate them."""
-        pictures, humans, things, labels, actions, scores = (
-            [row[i] for row in rows] for i in range(6)
-        )
-        for boxes in (humans, things):
-            if set(map(len, boxes)) - {4}:
-                odd = next(i for i, box in enumerate(boxes) if len(box) != 4)
-                raise InputError(f"{files[pictures[odd]]} has a box that is not [x1, y1, x2, y2]")
-        table = cls(
-            list(files),
-            list(objects),
-            list(verbs),
-            np.array(pictures, int),
-            np.fromiter(chain.from_iterable(humans), float).reshape(-1, 4),
-            np.fromiter(chain.from_iterable(things), float).reshape(-1, 4),
-            np.array(labels, int),
-            np.array(actions, int),
-            np.array(scores, float),
-            list(pairs),
-        )
+        return cls.from_columns(files, objects, verbs, columns_of(rows, files), pairs)
+
+    @classmethod
+    def from_columns(
+        cls,
+        files: Sequence[str],
+        objects: Sequence[str],
+        verbs: Sequence[str],
+        columns: dict[str, np.ndarray],
+        pairs: Iterable[tuple[int, int]] = (),
+    ) -> TripletTable:
+        table = cls(list(files), list(objects), list(verbs), **columns, pairs=list(pairs))
         table._refuse(~np.isfinite(table.scores), "a score that is not a number")
         corners = np.hstack([table.human_boxes, table.object_boxes_or_humans])
         table._refuse(~np.isfinite(corners).all(1), "a corner that is not a number")

@@ -58,11 +58,15 @@ def blamed_on(path: PathLike, expected: str) -> Iterator[None]:
         raise InputError(f"{path}: not {expected}: {error}") from error
 
 
-def read_text(path: PathLike) -> str:
+def read_lines(path: PathLike) -> Iterator[str]:
     if existing(path).stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 30} GiB for text")
-    with blamed_on(path, "UTF-8 text"):
-        return Path(path).read_text("utf-8-sig")
+    with blamed_on(path, "UTF-8 text"), open(path, encoding="utf-8-sig") as file:
+        yield from file
+
+
+def read_text(path: PathLike) -> str:
+    return "".join(read_lines(path))
 
 
 def read_json(path: PathLike) -> Any:

@@ -53,8 +53,23 @@ class InteractorPose(PictureTask):
 
     def distance(self, expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
         """In a lower precision a guessed joint may hop between two peaks, so the worst pass."""
-        share = 100 if exact else 60 if self.precision == "int8" else 95
-        return float(np.percentile(np.abs(expected - actual), share))
+        return float(np.percentile(np.abs(expected - actual), 100 if exact else 95))
+
+    def differences(self, expected: list, actual: list, exact: bool) -> dict:
+        """INT8 changes every number, so it is judged by what the tracker would notice."""
+        if exact or self.precision != "int8":
+            return super().differences(expected, actual, exact)
+        (maps, joints), (rough_maps, rough_joints) = (
+            [np.concatenate(output) for output in zip(*side)][:2] for side in (expected, actual)
+        )
+        lit = np.maximum(maps, rough_maps).sum() + 0.01 * maps.size  # an empty map is all noise
+        shift, sure = np.abs(joints - rough_joints), joints[..., 2] > 0.5
+        moved = np.hypot(shift[..., 0], shift[..., 1]) > 0.03 * self.traceable.model.pose_size
+        return {
+            "attention maps": (float(np.abs(maps - rough_maps).sum() / lit), 0.4),
+            "confident joints": (float(moved[sure].sum() / max(sure.sum(), 20)), 0.15),
+            "joint scores": (float(shift[..., 2].mean()), 0.15),
+        }
 
     @staticmethod
     def graphs(model: PAPNet, *inputs: Tensor) -> tuple:

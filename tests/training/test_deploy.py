@@ -16,6 +16,7 @@ from mmhri.apis import export_bundle, load_config
 from mmhri.compat.checkpoints import save_weights
 from mmhri.deploy.precision import as_float16
 from mmhri.registry import MODELS
+from mmhri.runtime import InputError
 from mmhri.runtime.bundle import SHIPPED, Bundle
 from mmhri.runtime.engines import cuda, load_engine
 from mmhri.runtime.engines.tensor_rt import build_plan
@@ -47,8 +48,9 @@ TENSORRT_8_5 = """
 def exported(shrunk, tmp_path):
     """Export the shipped weights, or for the interaction models a small trunk with random ones."""
 
-    def export(name):
-        deploy, family = load_config(DEPLOY / f"{name}.py"), Path(name).name.partition("_")[0]
+    def export(name, **options):
+        deploy = load_config(DEPLOY / f"{name}.py", options)
+        family = Path(name).name.partition("_")[0]
         cfg, weights = (
             load_config(f"mmhri::{CONFIGS[family][0]}.py"),
             SHIPPED / f"{CONFIGS[family][1]}.mmhri",
@@ -147,6 +149,12 @@ def test_int8_pose_graphs_go_beside_the_float32_ones_and_find_the_same_joints(ex
     bundles = (Bundle("pose", settings, each) for each in (graphs, twins))
     exact, rough = (PoseStages.from_bundle(b, "onnxruntime").find(frame.color) for b in bundles)
     assert 0 < np.median(np.abs(exact - rough)[:, :2]) < 2
+
+
+def test_an_int8_pose_export_that_spoils_the_joints_is_refused(exported, tmp_path):
+    with pytest.raises(InputError, match="not exported: its .*joint.* in int8"):
+        exported("papnet_onnxruntime-int8", int8_layers=".")  # the heads too
+    assert not (tmp_path / "a.mmhri").exists()
 
 
 def test_a_layer_that_would_overflow_stays_in_float32():

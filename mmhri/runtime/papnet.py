@@ -100,18 +100,25 @@ class PoseStages:
         """
         graphs = bundle.graphs
         on_cpu = backend == "auto" and fastest_backend(len(graphs["pose"])) == "onnxruntime"
-        suffix = INT8 if on_cpu and "pose" + INT8 in graphs and has_vnni() else ""
-        exact = lru_cache(None)(lambda: cls.from_bundle(bundle, "onnxruntime"))
-        threads = threads or (1 if suffix else min(available_cores(), 2))
-        return cls(
-            load_network(graphs["pre_attention" + suffix], backend, threads),
-            load_network(graphs["pose" + suffix], backend, threads),
-            bundle.settings["attention_size"],
-            bundle.settings["pose_size"],
-            bundle.settings["min_confidence"],
-            load_network(graphs["verifier"], backend, threads) if "verifier" in graphs else None,
-            exact if suffix else None,
-        )
+        int8 = on_cpu and "pose" + INT8 in graphs and has_vnni()
+
+        def load(name: str, in_int8: bool) -> Network:
+            usual = 1 if in_int8 else min(available_cores(), 2)
+            return load_network(graphs[name], backend, threads or usual)
+
+        def stages(in_int8: bool) -> PoseStages:
+            return cls(
+                load("pre_attention" + INT8 * in_int8, in_int8),
+                load("pose" + INT8 * in_int8, in_int8),
+                bundle.settings["attention_size"],
+                bundle.settings["pose_size"],
+                bundle.settings["min_confidence"],
+                verifier,
+                lru_cache(None)(lambda: stages(False)) if in_int8 else None,
+            )
+
+        verifier = load("verifier", int8) if "verifier" in graphs else None
+        return stages(int8)
 
     def attention_job(
         self, color: np.ndarray, depth: np.ndarray | None, view: Square

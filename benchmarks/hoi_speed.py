@@ -62,8 +62,10 @@ def matching_and_loss() -> None:
 
     assigner, criterion = HOIHungarianAssigner(), HOILoss()
 
-    def loss(outputs: PairOutputs, targets: PairTargets) -> torch.Tensor:
-        return sum(criterion(outputs, targets, assigner.assign(outputs, targets)).values())
+    def at_once(case: tuple) -> None:
+        outputs, targets = case
+        total = sum(criterion(outputs, targets, assigner.assign(outputs, targets)).values())
+        torch.autograd.grad(total, outputs)  # not kept, as in training
 
     def looped(case: tuple) -> None:
         """Match each picture of each layer by itself, then take each layer's loss, as QPIC does."""
@@ -75,9 +77,9 @@ def matching_and_loss() -> None:
                 matches.append(assigner.assign(PairOutputs(*(o[:, i : i + 1] for o in own)), one))
                 matches[-1][1] = i
             total += sum(criterion(own, targets, torch.cat(matches, 2)).values())
-        total.backward()
+        torch.autograd.grad(total, outputs)
 
-    contenders = {"a loop": looped, "all at once": lambda case: loss(*case).backward()}
+    contenders = {"a loop": looped, "all at once": at_once}
     race("Matching and loss, 6 layers, batch 2", contenders, [case() for _ in range(300)])
 
 

@@ -152,7 +152,7 @@ def test_int8_pose_graphs_go_beside_the_float32_ones_and_find_the_same_joints(ex
 
 
 def test_an_int8_pose_export_that_spoils_the_joints_is_refused(exported, tmp_path):
-    with pytest.raises(InputError, match="not exported: its .*joint.* in int8"):
+    with pytest.raises(InputError, match=r"not exported: its .*joint.* in int8"):
         exported("papnet_onnxruntime-int8", int8_layers=".")  # the heads too
     assert not (tmp_path / "a.mmhri").exists()
 

@@ -5,7 +5,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mmhri.apis import load_config
 from mmhri.models.detectors.detr_weights import copy_class_rows
-from mmhri.models.losses.hoi_loss import HOILoss, OALoss
+from mmhri.models.losses.hoi_loss import HOILoss, OALoss, VerbFocalLoss
 from mmhri.models.task_modules.hoi_assigner import HOIHungarianAssigner, PairOutputs, PairTargets
 from mmhri.models.task_modules.sentences import CLIPSentences, sentence
 from mmhri.models.task_modules.spatial_statistics import (
@@ -54,6 +54,13 @@ def test_the_loss_is_qpics(reference, case, layers):
         for stored_name, name in {**TERMS, theirs: "verb"}.items():
             expected = stored[f"{case}/loss_{stored_name}"]
             assert losses[f"loss_{name}"].item() / layers == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_focal_gradient_matches_finite_differences():
+    torch.manual_seed(0)
+    logits = (4 * torch.randn(2, 2, 3, 5, dtype=torch.double)).requires_grad_()
+    targets = (torch.rand_like(logits) < 0.3).double()
+    assert torch.autograd.gradcheck(lambda x: VerbFocalLoss()(x, targets), logits)
 
 
 def test_the_oa_loss_is_summed_over_pairs_and_divided_by_positives():

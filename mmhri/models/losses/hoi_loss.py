@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from mmdet.utils import reduce_mean
@@ -17,15 +19,32 @@ def _per_rank(count: Tensor, least: float = 1.0) -> Tensor:
     return reduce_mean(count).clamp(min=least / get_world_size())
 
 
+class _FocalSums(torch.autograd.Function):
+    """Each layer's focal loss. Autograd would make five times as many tensors of this size."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Tensor) -> Tensor:
+        odds_wrong = torch.addcmul(logits, logits, targets, value=-2)
+        entropy = F.softplus(odds_wrong)  # which stays finite for saturated logits
+        wrong = odds_wrong.sigmoid_()
+        weight = wrong.square()
+        sums = torch.linalg.vecdot(weight.flatten(1), entropy.flatten(1))
+        slope = entropy.addcmul_(entropy, wrong, value=-1).mul_(2).add_(wrong).mul_(weight)
+        ctx.save_for_backward(slope.addcmul_(slope, targets, value=-2))
+        return sums
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.saved_tensors[0] * gradients[0][:, None, None, None], None
+
+
 @MODELS.register_module()
 class VerbFocalLoss(nn.Module):
-    """Focal loss with no alpha, over the positive labels. Log-sigmoid keeps it finite."""
+    """Focal loss with no alpha, over the positive labels."""
 
     def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """Turn (layers, batch, queries, verbs) into (layers)."""
-        log_right = F.logsigmoid(logits * (2 * targets - 1))
-        losses = -((1 - log_right.exp()) ** 2) * log_right
-        return losses.sum((1, 2, 3)) / _per_rank(targets.sum((1, 2, 3)))
+        """Turn (layers, batch, queries, verbs) logits and 0 or 1 targets into (layers)."""
+        return _FocalSums.apply(logits, targets) / _per_rank(targets.sum((1, 2, 3)))
 
 
 @MODELS.register_module()

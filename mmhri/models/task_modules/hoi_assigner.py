@@ -64,12 +64,11 @@ class HOIHungarianAssigner:
         overlap = torch.where(both, torch.minimum(*overlaps), overlaps[0])
         wanted = targets.labels[:, None].expand(layers, -1, queries, -1)
         likelihood = outputs.object_logits.softmax(-1).gather(-1, wanted)
-        scores, verbs = outputs.verb_logits.sigmoid(), targets.verbs.transpose(1, 2)
-        on_true, on_others = (
-            (predicted @ true) / (true.sum(1, keepdim=True) + TINY)
-            for predicted, true in ((scores, verbs), (1 - scores, 1 - verbs))
-        )
-        terms = distance, -overlap, -likelihood, -(on_true + on_others) / 2
+        # The mean score on a pair's verbs plus that of 1 - score on the others, as one product.
+        verbs = targets.verbs.transpose(1, 2)
+        true, others = (v / (v.sum(1, keepdim=True) + TINY) for v in (verbs, 1 - verbs))
+        agreement = outputs.verb_logits.sigmoid() @ (true - others) + others.sum(1, keepdim=True)
+        terms = distance, -overlap, -likelihood, -agreement / 2
         return torch.stack([weight * term for weight, term in zip(self.weights, terms)]).sum(0)
 
     def assign(self, outputs: PairOutputs, targets: PairTargets) -> Tensor:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -208,29 +207,12 @@ def export(folder: Path) -> None:
     row("Export, interactions", "command", "", lambda _: command(*first_use), (1,))
 
 
-def soak(scene: list[Frame], count: int) -> None:
-    """Feed RGB-D frames, with the person gone for one second in ten. Time is the CPU's."""
-    pipeline, frames = Pipeline(), cycle(scene + scene[::-1])
-    nobody = np.zeros_like(scene[0].color)
-    for part in range(5):
-        start = time.process_time()
-        for index in range(part * count // 5, (part + 1) * count // 5):
-            frame = replace(next(frames), time=index / 30)
-            pipeline.update(replace(frame, color=nobody) if index % 300 > 265 else frame)
-        each = (time.process_time() - start) * 5e3 / count
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-        print(f"{index + 1} frames: {each:.2f} ms each, peak memory {peak} MB", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--soak", type=int, metavar="FRAMES", help="only watch memory and latency")
     args = parser.parse_args()
     os.environ["MMHRI_DATA"] = str(args.data)
     scene = list(islice(DemoScene().frames(), 30))
-    if args.soak:
-        return soak(scene, args.soak)
     print("| Feature | Interface | Input | Seconds | At ten times |\n|---|---|---|---|---|")
     with TemporaryDirectory() as name:
         live_path(Path(name), scene)

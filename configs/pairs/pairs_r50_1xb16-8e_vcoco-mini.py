@@ -12,10 +12,11 @@ pipeline = [
     dict(type="mmdet.Resize", scale=(800, 608), keep_ratio=True),
     dict(type="PackHOIInputs"),
 ]
+flip = dict(type="mmdet.RandomFlip", prob=0.5)
 train_dataloader = dict(
     batch_size=16,
     num_workers=0,
-    dataset=dict(pipeline=[pipeline[0], dict(type="LoadPairs"), *pipeline[1:]]),
+    dataset=dict(pipeline=[pipeline[0], dict(type="LoadPairs"), pipeline[1], flip, pipeline[2]]),
 )
 val_dataloader = dict(dataset=dict(pipeline=pipeline))
 test_dataloader = dict(dataset=dict(pipeline=pipeline))
@@ -25,7 +26,7 @@ default_hooks = dict(checkpoint=dict(interval=8))
 optim_wrapper = dict(
     _delete_=True,
     type="BFloat16OptimWrapper",
-    optimizer=dict(type="AdamW", lr=3e-3, weight_decay=0.1),
+    optimizer=dict(type="AdamW", lr=3e-3, weight_decay=0.5),
 )
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, by_epoch=False, end=20),

@@ -17,4 +17,4 @@ train_dataloader = dict(
 
 train_cfg = dict(max_epochs=24, val_begin=25)
 default_hooks = dict(checkpoint=dict(interval=24))
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(lr=4e-3))
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(lr=4e-3, weight_decay=0.1))

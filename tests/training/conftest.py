@@ -30,6 +30,8 @@ def shrunk():
     def shrink(cfg):
         model = cfg.model
         model.pretrained, model.num_queries, model.neck.in_channels = None, 40, [64]
+        if "PairHead" in model.bbox_head.type:
+            model.bbox_head.backbone_channels = 64
         model.backbone.update(depth=18, base_channels=8, stem_channels=8)
         for part in filter(None, map(model.get, ("encoder", "decoder", "query_refiner"))):
             part.num_layers = 1

@@ -25,7 +25,8 @@ def main() -> None:
     model = MODELS.build(load_config(args.config).model)
     names = load_weights(model, args.checkpoint)
     ranges = Bundle.load(args.bundle, "hoi").settings["int8_ranges"]
-    save_weights(args.out, model.own_state(), dict(names, int8_ranges=ranges))
+    state = {k: v if "object_classifier" in k else v.half() for k, v in model.own_state().items()}
+    save_weights(args.out, state, dict(names, int8_ranges=ranges))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,15 @@ from typing import Any
 
 import torch
 from mmdet.structures import DetDataSample
+from mmengine.dist import broadcast
 from torch import Tensor
 
 from mmhri.models.detectors.detr_weights import detr_state
 from mmhri.models.detectors.ssrt import SSRT
+from mmhri.models.heads.region_features import pooled
 from mmhri.registry import MODELS
+
+FITTED_PICTURES, FITTED_BOXES = 400, 10  # what the region features are fitted on
 
 
 @MODELS.register_module()
@@ -19,7 +23,7 @@ class FrozenDETRPairs(SSRT):
 
     Args:
         stage: ``geometry`` learns from annotated boxes with no picture. ``appearance`` then learns
-            from what DETR finds in photographs, which it sees once each.
+            from what DETR finds in photographs, which it sees once each way round.
     """
 
     def __init__(self, stage: str, **kwargs: Any) -> None:
@@ -40,13 +44,44 @@ class FrozenDETRPairs(SSRT):
         state, box = self.state_dict(), "bbox_head.object_box"
         return {k: v for k, v in state.items() if k.startswith("bbox_head") and box not in k}
 
+    def _look(self, images: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Give each query's last state, the backbone's features in its box, and its score."""
+        grids = self.backbone(images)
+        states = self.decode(self._encode_grid(self.neck(grids)[-1], images, shapes))[0][-1].float()
+        with torch.autocast(images.device.type, enabled=False):
+            boxes, chances = self.bbox_head.detect(states, shapes)
+            return states, pooled(grids[-1].float(), boxes), chances.amax(-1)
+
+    def head_input(self, images: Tensor, shapes: Tensor) -> Tensor:
+        states, features, _ = self._look(images, shapes)
+        with torch.autocast(images.device.type, enabled=False):
+            return torch.cat([states, self.bbox_head.regions(features)], -1)[None]
+
+    def _run(self, images: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, None]:
+        return self.head_input(images, images.new_tensor([s.img_shape for s in samples])), None
+
+    @torch.no_grad()
+    def fit_dataset(self, dataset: Any) -> None:
+        super().fit_dataset(dataset)
+        regions, seen = self.bbox_head.regions, []
+        if self.stage == "geometry" or regions.basis.any():
+            return
+        self.train()  # which puts the frozen parts in evaluation mode
+        for index in range(0, len(dataset), -(-len(dataset) // FITTED_PICTURES)):
+            batch = self.data_preprocessor({key: [value] for key, value in dataset[index].items()})
+            shapes = batch["inputs"].new_tensor([batch["data_samples"][0].img_shape])
+            _, features, scores = self._look(batch["inputs"], shapes)
+            seen.append(features[0, scores[0].topk(FITTED_BOXES).indices])
+        regions.fit(torch.cat(seen))
+        for statistic in regions.buffers():
+            broadcast(statistic)
+
     @torch.no_grad()
     def _last_states(self, image: Tensor, sample: DetDataSample) -> Tensor:
         key = sample.img_path, sample.img_shape, sample.get("flip", False)
         if key not in self.states:
             image = image[None, :, : sample.img_shape[0], : sample.img_shape[1]]
-            encoded = self.encode(image, image.new_tensor([sample.img_shape]))
-            self.states[key] = self.decode(encoded)[0][-1, 0].float().clone()
+            self.states[key] = self._run(image, [sample])[0][0, 0]
         return self.states[key]
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:

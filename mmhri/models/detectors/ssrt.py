@@ -100,7 +100,9 @@ class SSRT(DETR):
 
     def encode(self, images: Tensor, shapes: Tensor) -> Encoded:
         """Take normalised images, and the (batch, 2) heights and widths that are not padding."""
-        features = self.extract_feat(images)[-1]
+        return self._encode_grid(self.extract_feat(images)[-1], images, shapes)
+
+    def _encode_grid(self, features: Tensor, images: Tensor, shapes: Tensor) -> Encoded:
         # A place is padding when the pixel at its top left corner is, as in DETR.
         outside = [
             torch.arange(int(places), device=images.device).float() * (int(pixels) / int(places))
@@ -150,6 +152,10 @@ class SSRT(DETR):
         decoded = self.forward_decoder(**inputs, memory_mask=padding, memory_pos=positions)
         return decoded["hidden_states"], support
 
+    def head_input(self, images: Tensor, shapes: Tensor) -> Tensor:
+        """Give the head's hidden states from pictures alone."""
+        return self.decode(self.encode(images, shapes))[0]
+
     def _run(self, images: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, Support | None]:
         return self.decode(self._encode_batch(images, samples), samples)
 
@@ -185,4 +191,4 @@ class SSRT(DETR):
         )
         inside = rows[:, None, :, None] * columns[:, None, None, :]
         images = (images - preprocessor.mean) / preprocessor.std * inside
-        return self.bbox_head.decode(self.decode(self.encode(images, shapes))[0], shapes)
+        return self.bbox_head.decode(self.head_input(images, shapes), shapes)

@@ -18,9 +18,11 @@ from mmhri.models.heads.pair_networks import (
     across,
     crowding,
 )
+from mmhri.models.heads.region_features import RegionFeatures
 from mmhri.registry import MODELS
 
 PERSON = 0  # as in COCO
+SINCE_0_1 = ".context_", ".region_", ".rivalry."  # parts of the names of later layers
 JITTER = 0.04  # of a box's sides: about a detector's error
 
 
@@ -30,7 +32,10 @@ def _distinct(boxes: Tensor) -> tuple[Tensor, Tensor]:
 
 @MODELS.register_module()
 class PairHead(TripletHead):
-    """Holds DETR's class and box layers, and pairs its best ``people`` and ``things``."""
+    """Holds DETR's class and box layers, and pairs its best ``people`` and ``things``.
+
+    Its hidden states are the decoder's, followed by each box's ``region_dims`` from ``regions``.
+    """
 
     def __init__(
         self,
@@ -42,21 +47,24 @@ class PairHead(TripletHead):
         appearance_width: int = 64,
         dropout: float = 0.3,
         embed_dims: int = 256,
+        backbone_channels: int = 2048,
+        region_dims: int = 64,
         train_cfg: dict | None = None,
         test_cfg: dict | None = None,
     ) -> None:
         super().__init__(num_objects, num_verbs, embed_dims)
-        self.people, self.things = people, things
+        self.people, self.things, self.widths = people, things, [embed_dims, region_dims]
+        self.regions = RegionFeatures(backbone_channels, region_dims)
         self.geometry = GeometryNet(num_objects, num_verbs, geometry_width)
         self.appearance = AppearanceNet(
-            num_verbs, geometry_width, embed_dims, appearance_width, dropout
+            num_verbs, geometry_width, embed_dims, region_dims, appearance_width, dropout
         )
         self.register_load_state_dict_pre_hook(PairHead._migrate)
 
     def _migrate(self, state: dict, prefix: str, *rest: Any) -> None:
-        """A checkpoint from 0.1 has no context layers. As zeros they change nothing."""
+        """A checkpoint from 0.1 lacks some layers. As zeros they change nothing."""
         for name, weight in self.named_parameters():
-            if ".context_" in name and f"{prefix}geometry.verbs.weight" in state:
+            if any(map(name.__contains__, SINCE_0_1)) and f"{prefix}geometry.verbs.weight" in state:
                 state.setdefault(prefix + name, torch.zeros_like(weight))
 
     def train(self, mode: bool = True) -> PairHead:
@@ -64,12 +72,17 @@ class PairHead(TripletHead):
         self.geometry.train(mode and self.geometry.verbs.weight.requires_grad)
         return self
 
-    def _detections(self, states: Tensor, shapes: Tensor) -> list[Detections]:
-        chances = self.object_classifier(states).softmax(-1)[..., :-1]
+    def detect(self, states: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        """Give DETR's pixel corners and class chances for the decoder's last states."""
         sides = torch.stack([shapes[:, 1], shapes[:, 0]] * 2, 1)[:, None]
         boxes = bbox_cxcywh_to_xyxy(self.object_box(states).sigmoid()) * sides
+        return boxes, self.object_classifier(states).softmax(-1)[..., :-1]
+
+    def _detections(self, described: Tensor, shapes: Tensor) -> list[Detections]:
+        states, regions = described.split(self.widths, -1)
+        boxes, chances = self.detect(states, shapes)
         classes = chances / (chances.sum(-1, keepdim=True) + 1e-9)
-        parts, found = (boxes, classes, states, crowding(boxes, chances, classes)), []
+        parts, found = (boxes, classes, states, regions, crowding(boxes, chances, classes)), []
         for ranking, count in (
             (chances[..., PERSON], self.people),
             (chances.amax(-1), self.things),
@@ -92,8 +105,9 @@ class PairHead(TripletHead):
             itself = 20 * (bbox_overlaps(humans.boxes, objects.boxes)[..., None] > 0.9).float()
             beliefs = (logits - itself).sigmoid() * objects.scores[:, None, :, None]
             logits = self.geometry.in_context(logits, hidden, beliefs.amax(2, keepdim=True))
-            logits = self.appearance(logits - itself, hidden, humans, objects, shapes)
-            return logits - itself, humans, objects
+            logits = self.appearance(logits - itself, hidden, humans, objects, shapes) - itself
+            logits = self.appearance.rivalry(logits, humans.boxes, objects.boxes)
+            return logits, humans, objects
 
     def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
         logits, humans, objects = self(hidden_states, shapes)

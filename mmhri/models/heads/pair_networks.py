@@ -1,4 +1,4 @@
-"""The pair head's two networks: one for the boxes' geometry, and one for what DETR sees in them."""
+"""The pair head's networks: for the boxes' geometry, for what DETR sees, and for rival pairs."""
 
 from __future__ import annotations
 
@@ -13,13 +13,23 @@ TINY = 1e-4
 
 
 class Detections(NamedTuple):
-    """Each is (batch, N, ...): pixel corners, scores, class shares, decoder states, crowding."""
+    """Each is (batch, N, ...): pixel corners, scores, class shares, and three descriptions."""
 
     boxes: Tensor
     scores: Tensor
     classes: Tensor
     states: Tensor
+    regions: Tensor
     crowding: Tensor
+
+
+def _overlaps_with_others(boxes: Tensor) -> Tensor:
+    return _off_diagonal(boxes) * bbox_overlaps(boxes, boxes)
+
+
+def _off_diagonal(boxes: Tensor) -> Tensor:
+    order = torch.arange(int(boxes.shape[1]), device=boxes.device).float()
+    return (order[:, None] - order).abs().clamp(max=1)
 
 
 def crowding(boxes: Tensor, chances: Tensor, classes: Tensor) -> Tensor:
@@ -28,10 +38,8 @@ def crowding(boxes: Tensor, chances: Tensor, classes: Tensor) -> Tensor:
     The four numbers are the belief in their class around them and anywhere, how well a better one
     covers them, and how sure their class is.
     """
-    order = torch.arange(int(boxes.shape[1]), device=boxes.device).float()
-    others = (order[:, None] - order).abs().clamp(max=1)
     overlaps, scores = bbox_overlaps(boxes, boxes), chances.amax(-1)
-    alike = others * (classes @ chances.transpose(1, 2))  # (batch, this, other)
+    alike = _off_diagonal(boxes) * (classes @ chances.transpose(1, 2))  # (batch, this, other)
     near = (5 * overlaps - 1.5).clamp(0, 1)
     better = (20 * (scores[:, None] - scores[..., None])).sigmoid()
     beliefs = [((near * alike).sum(-1) + 0.01).log() / 2, (alike.sum(-1) + 0.1).log() / 2]
@@ -92,19 +100,29 @@ class AppearanceNet(nn.Module):
     """Corrects the geometry's logits, so that they become the chance that a triplet is right.
 
     One small network, shared by the verbs, weighs a triplet against its rivals for the same person
-    or object. Another reads what the two look like.
+    or object. Another reads what the two look like. Its ``rivalry`` is applied last.
     """
 
     def __init__(
-        self, num_verbs: int, geometry_width: int, embed_dims: int, width: int, dropout: float
+        self,
+        num_verbs: int,
+        geometry_width: int,
+        embed_dims: int,
+        region_dims: int,
+        width: int,
+        dropout: float,
     ) -> None:
         super().__init__()
         self.evidence, self.context_boxes = MLP(12, [32, 32, 1]), nn.Linear(8, 32, bias=False)
         self.human, self.object = (
             nn.Sequential(nn.Dropout(dropout), nn.Linear(embed_dims, width)) for _ in range(2)
         )
+        self.region_human, self.region_object = (
+            nn.Sequential(nn.Dropout(0.5), nn.Linear(region_dims, width)) for _ in range(2)
+        )
         self.layout = nn.Linear(geometry_width + num_verbs, width)
         self.verbs = nn.Sequential(nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, num_verbs))
+        self.rivalry = RivalryNet(num_verbs)
         for last in (self.evidence[-2], self.verbs[-1]):
             nn.init.zeros_(last.get_parameter("weight"))
 
@@ -131,11 +149,34 @@ class AppearanceNet(nn.Module):
         columns += [rivals[1].amax(3, keepdim=True), *each.split(1, -1)]
         evidence = torch.stack([column.expand_as(prior) for column in columns], -1).clamp(-6, 6)
         doing = rivals[1].exp().expand_as(prior)  # all that this person seems to be doing
-        looks = self.human(humans.states)[:, :, None] + self.object(objects.states)[:, None]
-        looks = looks + self.layout(torch.cat([hidden, doing], -1))
+        person = self.human(humans.states) + self.region_human(humans.regions)
+        thing = self.object(objects.states) + self.region_object(objects.regions)
+        looks = person[:, :, None] + thing[:, None] + self.layout(torch.cat([hidden, doing], -1))
         first, *rest = self.evidence
         crowded = self.context_boxes(across(humans.crowding, objects.crowding))[..., None, :]
         weighed = first(evidence) + crowded
         for layer in rest:
             weighed = layer(weighed)
         return prior + weighed[..., 0] + self.verbs(looks)
+
+
+class RivalryNet(nn.Module):
+    """Corrects the nearly final logits by one another: a person sits on one thing, not on two."""
+
+    def __init__(self, num_verbs: int) -> None:
+        super().__init__()
+        self.same_verb, self.other_verbs = MLP(6, [16, 1]), nn.Linear(2 * num_verbs, num_verbs)
+        for last in (self.same_verb[-2], self.other_verbs):
+            nn.init.zeros_(last.get_parameter("weight"))
+
+    def forward(self, logits: Tensor, humans: Tensor, objects: Tensor) -> Tensor:
+        """Take (batch, H, O, verbs) logits, and the (batch, H, 4) and (batch, O, 4) boxes."""
+        chances = logits.sigmoid()
+        rivals = [chances.sum(axis, keepdim=True) - chances for axis in (1, 2)]
+        repeats = [
+            (_overlaps_with_others(humans) @ chances.flatten(2)).view_as(chances),
+            _overlaps_with_others(objects)[:, None] @ chances,
+        ]
+        evidence = 2 * torch.stack([chances, *rivals, *repeats, (logits / 5).clamp(min=-2)], -1)
+        doing = torch.cat([chances, chances.amax(2, keepdim=True).expand_as(chances)], -1)
+        return logits + self.same_verb(evidence)[..., 0] + self.other_verbs(doing)

@@ -9,12 +9,9 @@ import numpy as np
 from mmhri.runtime.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic.arm_paths import Rng
 from mmhri.synthetic.canvas import Canvas
+from mmhri.synthetic.motion import unit
 
 DARK = np.array([35.0, 30.0, 30.0])
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / max(float(np.linalg.norm(vector)), 1e-6)
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,8 @@ class Figure:
         """Draw (10, 3) camera-frame joints; ``stride`` swings the legs, in metres."""
         pelvis = joints[HIPS].mean(0)
         left, down = (
-            _unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]]),
-            _unit(pelvis - joints[NECK]),
+            unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]]),
+            unit(pelvis - joints[NECK]),
         )
         axes = np.stack([left, down, np.cross(down, left)])  # the last is forward
 
@@ -74,9 +71,9 @@ class Figure:
                 if covered > 0:
                     cuff = thick + covered * (thin - thick)
                     limb(a, a + covered * (b - a), thick + 0.007, cuff + 0.007, self.shirt)
-            pointing = _unit(wrist - elbow)
+            pointing = unit(wrist - elbow)
             limb(wrist + 0.045 * pointing, wrist + 0.13 * pointing, 0.037, 0.027, self.skin)
-            thumb = wrist + 0.09 * pointing - 0.055 * side * _unit(np.cross(axes[2], pointing))
+            thumb = wrist + 0.09 * pointing - 0.055 * side * unit(np.cross(axes[2], pointing))
             limb(wrist + 0.03 * pointing, thumb, 0.016, 0.011, self.skin)
         self._draw_head(canvas, joints[HEAD], joints[NECK], axes)
 

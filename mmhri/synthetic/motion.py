@@ -28,6 +28,10 @@ class Span(NamedTuple):
     released: float
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+
+
 def rotation(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> np.ndarray:
     """Give the matrix that turns about y, x and z, by radians."""
     return cv2.Rodrigues(np.array([pitch, yaw, roll], np.float64))[0]
@@ -54,10 +58,6 @@ def standing_body(rng: Rng, length: int) -> np.ndarray:
 
 def attach_arms(body: np.ndarray, arms: np.ndarray, size: float = 1.0) -> np.ndarray:
     """Place elbows and wrists on a (T, 10, 3) torso, from (T, 2, 6) left and right arm poses."""
-
-    def unit(vectors: np.ndarray) -> np.ndarray:
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
-
     left = unit(body[:, SHOULDERS[0]] - body[:, SHOULDERS[1]])
     forward = unit(np.cross(body[:, HIPS].mean(1) - body[:, NECK], left))
     down = np.cross(left, forward)

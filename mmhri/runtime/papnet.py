@@ -176,6 +176,15 @@ class PoseStages:
         log_odds = float(self.verifier(warp(color, matrix, self.pose_size)[None])[0])
         return product / (product + (1 - product) * math.exp(-log_odds))
 
+    def is_person(
+        self, color: np.ndarray, peak: float, keypoints: np.ndarray, careful: bool = False
+    ) -> bool:
+        """The verifier may make up for a faint map, but not for a torso that is not seen."""
+        least = self.min_confidence
+        if presence(keypoints) < least:
+            return False
+        return self.confidence(color, peak, keypoints, careful) >= least
+
     def person_in(
         self, color: np.ndarray, depth: np.ndarray | None, proposal: Proposal, careful: bool = False
     ) -> np.ndarray | None:
@@ -192,8 +201,7 @@ class PoseStages:
             closer = self.attend(color, depth, Square(x, y, min(side, proposal.view.side)))
             others = (self.joints_near(color, b, True) for b in (proposal.box(CORE), closer.box()))
             keypoints = max(keypoints, *others, key=lambda answer: answer[:, 2].mean())
-        found = self.confidence(color, proposal.peak, keypoints, careful) >= self.min_confidence
-        return keypoints if found else None
+        return keypoints if self.is_person(color, proposal.peak, keypoints, careful) else None
 
     def find(self, color: np.ndarray, depth: np.ndarray | None = None) -> np.ndarray | None:
         """Give the interactor's keypoints in a single photograph, or None."""

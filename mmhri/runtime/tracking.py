@@ -168,8 +168,7 @@ class Tracker:
         keypoints = self.stages.joints_near(frame.color, box)
         if track.owns(keypoints, 0.5) or not (doubtful or track.yields_to(keypoints, frame)):
             return None
-        confidence = self.stages.confidence(frame.color, proposal.peak, keypoints)
-        return keypoints if confidence >= self.stages.min_confidence else None
+        return keypoints if self.stages.is_person(frame.color, proposal.peak, keypoints) else None
 
     def _start(self, keypoints: np.ndarray, frame: Frame) -> _Track:
         self.people, self.rival_wins, xy = self.people + 1, 0, keypoints[:, :2]

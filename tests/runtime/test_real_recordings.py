@@ -17,12 +17,14 @@ def test_one_of_two_people_is_followed_with_a_human_shape(mmhri, data):
         assert np.median(length) == pytest.approx(metres, abs=0.11)
 
 
-def test_the_empty_bag_yields_nobody(mmhri, data):
+@pytest.mark.parametrize("backend", ["auto", "onnxruntime"])  # INT8 where it runs, and FP32
+def test_the_empty_bag_yields_nobody(mmhri, data, backend):
     pytest.importorskip("rosbags")
     bag = data / "realsense/single_depth_color_640x480.bag"
     [frame] = open_source(bag)
     assert (frame.depth > 0).mean() > 0.9
-    assert [line["person"] for line in mmhri("run", bag, "--poses", "-").lines] == [None]
+    lines = mmhri("run", bag, "--poses", "-", "--backend", backend).lines
+    assert [line["person"] for line in lines] == [None]
 
 
 def test_raised_hands_are_reported_and_standing_still_is_not(mmhri, data):

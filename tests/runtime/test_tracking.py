@@ -15,7 +15,8 @@ BODY = np.array([[0, -0.4], [0, 0], [0.35, 0], [-0.35, 0], [0.4, 0.5], [-0.4, 0.
 class Oracle(PoseStages):
     """``people`` are (x, size); it attends to the largest, and poses whoever is in the crop."""
 
-    def __init__(self, peak=1.0, log_odds=None):
+    def __init__(self, peak=1.0, log_odds=None, score=0.9):
+        self.score = score
         self.people, self.looks, self.min_confidence, self.pose_size = [], 0, 0.45, 8
         self.peak, self.verifier = peak, log_odds and (lambda crop: [log_odds])
 
@@ -28,7 +29,7 @@ class Oracle(PoseStages):
 
     def joints_in(self, color, square, mirrored=False):
         x, size = min(self.people, key=lambda person: abs(person[0] - square.x), default=(-999, 1))
-        score = 0.9 * (abs(x - square.x) < square.side / 3)
+        score = self.score * (abs(x - square.x) < square.side / 3)
         return np.column_stack([BODY * size + (x, 200), np.full(10, score)])
 
 
@@ -78,6 +79,10 @@ def test_an_empty_scene_is_nobody_and_a_newcomer_is_new():
 )
 def test_the_verifier_settles_doubtful_cases(peak, log_odds, person):
     assert ids([[(150, 90)]], Oracle(peak, log_odds)) == [person]
+
+
+def test_the_verifier_cannot_vouch_for_a_torso_that_is_not_seen():
+    assert ids([[(150, 90)]], Oracle(1.0, 9, score=0.35)) == [None]
 
 
 @pytest.mark.parametrize(("log_odds", "last"), [(-4, None), (2, 1)])

@@ -2,4 +2,5 @@
 _base_ = "papnet_onnxruntime.py"
 
 precision = "int8"
-int8_layers = r"/(stem|stages|neck)"  # not the heads, nor the layer that reads the depth
+# Not the heads, nor the stems: rounding those doubles the error and saves almost no time.
+int8_layers = r"/(stages|neck)"

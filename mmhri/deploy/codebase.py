@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from copy import deepcopy
 from itertools import islice
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import onnx
@@ -28,7 +28,6 @@ from mmhri.runtime.files import blamed_on
 
 TASKS = Registry("mmhri_tasks", scope="mmhri", locations=["mmhri.deploy"])
 CODEBASES = Registry(CODEBASE.name, parent=CODEBASE, scope="mmhri", locations=["mmhri.deploy"])
-EXAMPLES = dict(float32=3, float16=16, int8=16)
 
 
 def register_task(task: type) -> type:
@@ -88,6 +87,7 @@ class BundleTask(BaseTask):
         kind: The bundle's task.
         parts: Each graph of the bundle, with the slices of the inputs and outputs that it has.
         tolerances: How far each output may lie from PyTorch's, in float32 and in less.
+        example_counts: How many samples check and calibrate each precision.
     """
 
     kind: str
@@ -95,6 +95,7 @@ class BundleTask(BaseTask):
     parts: dict[str, tuple[slice, slice]]
     tolerances: Sequence[tuple[float, float]]
     traceable: Traceable
+    example_counts: Mapping[str, int] = dict(float32=3, float16=16, int8=16)
 
     @staticmethod
     @abstractmethod
@@ -120,8 +121,9 @@ class BundleTask(BaseTask):
     @property
     def precision(self) -> str:
         chosen = self.deploy_cfg.get("precision", "float32")
-        if chosen not in EXAMPLES:
-            raise InputError(f"expected a precision among {', '.join(EXAMPLES)}, got {chosen!r}")
+        if chosen not in self.example_counts:
+            known = ", ".join(self.example_counts)
+            raise InputError(f"expected a precision among {known}, got {chosen!r}")
         return chosen
 
     def differences(
@@ -162,16 +164,16 @@ class BundleTask(BaseTask):
     def _dataset(self) -> Any:
         return DATASETS.build(self.model_cfg.val_dataloader.dataset)
 
-    def examples(self, paths: Sequence[str]) -> Iterator[tuple[np.ndarray, ...]]:
+    def samples(self, paths: Sequence[str]) -> Iterator[dict]:
         """Give real inputs: the files named, or else the first validation samples."""
         if paths:
-            return map(self.graph_inputs, map(self.read_example, paths))
-        dataset = self._dataset()
-        samples = islice(map(dataset.get_data_info, range(len(dataset))), EXAMPLES[self.precision])
-        return (
-            self.graph_inputs(self.read_example(s["img_path"]) if "img_path" in s else s)
-            for s in samples
-        )
+            return map(self.read_example, paths)
+        dataset, count = self._dataset(), self.example_counts[self.precision]
+        first = islice(map(dataset.get_data_info, range(len(dataset))), count)
+        return (self.read_example(s["img_path"]) if "img_path" in s else s for s in first)
+
+    def examples(self, paths: Sequence[str]) -> Iterator[tuple[np.ndarray, ...]]:
+        return map(self.graph_inputs, self.samples(paths))
 
     def create_input(self, imgs: Any, *args: Any, **kwargs: Any) -> tuple[dict, list[Tensor]]:
         arrays = imgs if isinstance(imgs, tuple) else next(self.examples([str(imgs)]))

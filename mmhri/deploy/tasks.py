@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -41,6 +41,7 @@ class PictureTask(BundleTask):
 class InteractorPose(PictureTask):
     kind, model_type = "pose", PAPNet
     tolerances = ((1e-3, 0.03), (0.05, 1.0), (1e-2, 0.3))  # of the map; pixels; log odds
+    example_counts = dict(BundleTask.example_counts, int8=64)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -90,11 +91,23 @@ class InteractorPose(PictureTask):
         names = ("attention_size", "pose_size", "min_confidence")
         return {name: getattr(self.traceable.model, name) for name in names}
 
+    def samples(self, paths: Sequence[str]) -> Iterator[dict]:
+        """Every other picture gets a generated depth, or INT8's ranges would clip RGB-D frames."""
+        rng, stages = np.random.default_rng(0), self.traceable.model.stages()
+        for index, sample in enumerate(super().samples(paths)):
+            if index % 2 == 0:
+                left, top, right, _ = stages.attend(sample["img"], None).box().clip(0).astype(int)
+                person = np.exp(rng.uniform(*np.log([0.6, 5])))
+                depth = np.full(sample["img"].shape[:2], person * rng.uniform(1.2, 3), np.float32)
+                depth[top:, left:right] = person
+                sample = dict(sample, depth=depth)
+            yield sample
+
     def graph_inputs(self, sample: dict) -> tuple[np.ndarray, ...]:
-        color, stages = sample["img"], self.traceable.model.stages()
-        proposal = stages.attend(color, None)
+        color, depth, stages = sample["img"], sample.get("depth"), self.traceable.model.stages()
+        proposal = stages.attend(color, depth)
         whole, square = proposal.view, Square.around_box(proposal.box())
-        scene = warp_rgbd(color, None, whole.matrix(stages.attention_size), stages.attention_size)
+        scene = warp_rgbd(color, depth, whole.matrix(stages.attention_size), stages.attention_size)
         return scene[None], warp(color, square.matrix(stages.pose_size), stages.pose_size)[None]
 
     def predictor(self, bundle: Bundle, backend: str) -> Callable:

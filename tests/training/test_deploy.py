@@ -4,6 +4,7 @@ import importlib
 import re
 import shutil
 import subprocess
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from mmhri.deploy.precision import as_float16
 from mmhri.registry import MODELS
 from mmhri.runtime import InputError
 from mmhri.runtime.bundle import SHIPPED, Bundle
+from mmhri.runtime.crops import Square, warp_rgbd
 from mmhri.runtime.engines import cuda, load_engine
 from mmhri.runtime.engines.tensor_rt import build_plan
 from mmhri.runtime.files import write_image
@@ -149,6 +151,17 @@ def test_int8_pose_graphs_go_beside_the_float32_ones_and_find_the_same_joints(ex
     bundles = (Bundle("pose", settings, each) for each in (graphs, twins))
     exact, rough = (PoseStages.from_bundle(b, "onnxruntime").find(frame.color) for b in bundles)
     assert 0 < np.median(np.abs(exact - rough)[:, :2]) < 2
+
+
+def test_the_shipped_int8_attention_follows_float32_on_rgbd_frames():
+    """Ranges from pictures with no depth fail this."""
+    graphs, frames = Bundle.load("default", "pose").graphs, islice(DemoScene().frames(), 0, 60, 5)
+    scenes = [
+        warp_rgbd(f.color, f.depth, Square.around_image(f.color).matrix(224), 224) for f in frames
+    ]
+    engines = (load_engine(graphs[f"pre_attention{end}"]) for end in ("", ".int8"))
+    exact, rough = (np.array([run(scene[None]) for scene in scenes]) for run in engines)
+    assert np.abs(exact - rough).sum() < 0.1 * exact.sum()
 
 
 def test_an_int8_pose_export_that_spoils_the_joints_is_refused(exported, tmp_path):

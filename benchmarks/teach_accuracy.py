@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -37,6 +38,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     with TemporaryDirectory() as name:
         data, model = Path(name, "data"), Path(name, "model.mmhri")
+        os.environ["MMHRI_CACHE"] = str(Path(name, "cache"))  # so that the time includes decoding
         for folder in sorted((args.iri / "train").iterdir()):
             (data / folder.name).mkdir(parents=True)
             for clip in rng.permutation(sorted(folder.iterdir()))[: args.clips]:

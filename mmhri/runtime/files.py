@@ -7,7 +7,7 @@ import os
 import re
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator, Union
+from typing import Any, Iterator, TextIO, Union
 
 import cv2
 import numpy as np
@@ -58,15 +58,22 @@ def blamed_on(path: PathLike, expected: str) -> Iterator[None]:
         raise InputError(f"{path}: not {expected}: {error}") from error
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
+@contextmanager
+def _opened_text(path: PathLike) -> Iterator[TextIO]:
     if existing(path).stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 30} GiB for text")
     with blamed_on(path, "UTF-8 text"), open(path, encoding="utf-8-sig") as file:
+        yield file
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    with _opened_text(path) as file:
         yield from file
 
 
 def read_text(path: PathLike) -> str:
-    return "".join(read_lines(path))
+    with _opened_text(path) as file:
+        return file.read()
 
 
 def read_json(path: PathLike) -> Any:

@@ -101,24 +101,23 @@ class PoseStages:
         graphs = bundle.graphs
         on_cpu = backend == "auto" and fastest_backend(len(graphs["pose"])) == "onnxruntime"
         int8 = on_cpu and "pose" + INT8 in graphs and has_vnni()
+        exact_threads = threads or min(available_cores(), 2)
+        video_threads = (threads or 1) if int8 else exact_threads
 
-        def load(name: str, in_int8: bool) -> Network:
-            usual = 1 if in_int8 else min(available_cores(), 2)
-            return load_network(graphs[name], backend, threads or usual)
+        def load(name: str, count: int = video_threads) -> Network:
+            return load_network(graphs[name], backend, count)
 
-        def stages(in_int8: bool) -> PoseStages:
-            return cls(
-                load("pre_attention" + INT8 * in_int8, in_int8),
-                load("pose" + INT8 * in_int8, in_int8),
-                bundle.settings["attention_size"],
-                bundle.settings["pose_size"],
-                bundle.settings["min_confidence"],
-                verifier,
-                lru_cache(None)(lambda: stages(False)) if in_int8 else None,
-            )
+        verifier = load("verifier") if "verifier" in graphs else None
+        sizes = bundle.settings["attention_size"], bundle.settings["pose_size"]
+        shared = (*sizes, bundle.settings["min_confidence"], verifier)
 
-        verifier = load("verifier", int8) if "verifier" in graphs else None
-        return stages(int8)
+        @lru_cache(None)
+        def exact() -> PoseStages:
+            return cls(load("pre_attention", exact_threads), load("pose", exact_threads), *shared)
+
+        if not int8:
+            return exact()
+        return cls(load("pre_attention" + INT8), load("pose" + INT8), *shared, exact)
 
     def attention_job(
         self, color: np.ndarray, depth: np.ndarray | None, view: Square

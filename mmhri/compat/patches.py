@@ -42,7 +42,17 @@ def _export_without_a_gpu(utils: Any) -> None:
     utils.check_backend_device = check_others
 
 
+def _supply_find_loader(caller: Any) -> None:
+    """mmengine and mmcv look for compiled operators with a function that Python 3.14 removed."""
+    from importlib.util import find_spec
+    from types import SimpleNamespace
+
+    caller.pkgutil = SimpleNamespace(find_loader=find_spec)
+
+
 PATCHES = {
+    "mmcv.utils.ext_loader": _supply_find_loader,
+    "mmengine.utils.dl_utils.misc": _supply_find_loader,
     "mmdeploy.apis.utils.utils": _export_without_a_gpu,
     "mmdeploy.core.rewriters.function_rewriter": _keep_imports,
     "mmdeploy.core.rewriters.rewriter_utils": _keep_imports,

@@ -21,12 +21,13 @@ import cv2
 import numpy as np
 
 from mmhri.annotations import read_hico
+from mmhri.annotations.spans import write_spans
 from mmhri.runtime import Frame, Pipeline, open_source
-from mmhri.runtime.bundle import SHIPPED
-from mmhri.runtime.drawing import Annotator
-from mmhri.runtime.outputs import hoi_record, json_lines, video_file
+from mmhri.runtime.engines.bundle import SHIPPED
+from mmhri.runtime.outputs.drawing import Annotator
+from mmhri.runtime.outputs.json_lines import hoi_record, json_lines
+from mmhri.runtime.outputs.video import video_file
 from mmhri.runtime.sources.skeleton_file import write_skeletons
-from mmhri.runtime.spans import write_spans
 from mmhri.synthetic.demo_scene import DemoScene
 from mmhri.synthetic.motion import perform
 

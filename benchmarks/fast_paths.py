@@ -16,7 +16,7 @@ from mmhri.compat.checkpoints import load_weights
 from mmhri.evaluation.agreement import kept_triplets
 from mmhri.registry import MODELS
 from mmhri.runtime.files import read_image
-from mmhri.runtime.interactions import letterbox
+from mmhri.runtime.interactions.detector import letterbox
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 

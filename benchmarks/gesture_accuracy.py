@@ -15,11 +15,11 @@ from mmhri.apis import load_config
 from mmhri.evaluation.triggers import Tally
 from mmhri.registry import DATASETS
 from mmhri.runtime import Intrinsics, Pipeline, open_source
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.files import read_json
-from mmhri.runtime.gestures import GestureRecognizer
-from mmhri.runtime.joints import HIPS, NECK
-from mmhri.runtime.resampling import RATE
+from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.gestures.recognizer import GestureRecognizer
+from mmhri.runtime.people.joints import HIPS, NECK
 from mmhri.synthetic.motion import rotation, wander
 
 CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb32-20e_default")

@@ -12,10 +12,15 @@ import numpy as np
 from mmhri.annotations import TripletTable, read_json_lines, read_triplets
 from mmhri.evaluation.agreement import kept_triplets
 from mmhri.evaluation.pair_ap import aligned, pair_aps, pair_hits
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.files import read_image
-from mmhri.runtime.interactions import THRESHOLD, InteractionDetector, named, select_triplets
-from mmhri.runtime.outputs import hoi_record, json_lines
+from mmhri.runtime.interactions.detector import (
+    THRESHOLD,
+    InteractionDetector,
+    named,
+    select_triplets,
+)
+from mmhri.runtime.outputs.json_lines import hoi_record, json_lines
 
 
 def table_of(truth: TripletTable, find: Callable[[int], list]) -> TripletTable:
@@ -39,7 +44,7 @@ def open_verbs(
 ) -> None:
     """Compare CLIP with giving every phrase the detector's belief in the pair."""
     from mmhri.apis.open_verbs import OpenVerbDetector
-    from mmhri.runtime.interactions import Interaction, split_role
+    from mmhri.runtime.interactions.detector import Interaction, split_role
 
     opened, columns = OpenVerbDetector(detector, verbs), [truth.verbs.index(verb) for verb in verbs]
     subjects = [opened.subjects(picture) for picture in pictures]

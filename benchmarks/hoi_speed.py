@@ -21,9 +21,9 @@ from mmhri.apis import load_config
 from mmhri.models.losses.hoi_loss import HOILoss
 from mmhri.models.task_modules.hoi_assigner import HOIHungarianAssigner, PairOutputs, PairTargets
 from mmhri.registry import MODELS
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.files import pictures_in, read_image
-from mmhri.runtime.interactions import InteractionDetector
+from mmhri.runtime.interactions.detector import InteractionDetector
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 MMDET_DETR = Path(mmdet.__file__).parent / ".mim/configs/detr/detr_r50_8xb2-150e_coco.py"

@@ -19,12 +19,12 @@ from mmhri.datasets.kinect import from_utd
 from mmhri.datasets.poses import CocoInteractorDataset, convert_joints
 from mmhri.evaluation.pck import GROUPS, joint_hits, pck_table
 from mmhri.runtime import Frame, Intrinsics, open_source
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.files import pictures_in, read_image, read_json
-from mmhri.runtime.joints import joint_mapping
-from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import PoseStages
-from mmhri.runtime.tracking import Tracker
+from mmhri.runtime.people.joints import joint_mapping
+from mmhri.runtime.people.lifting import lift, torso_depth
+from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.people.tracking import Tracker
 
 WAYS = {"as stills": True, "as 3 frames of video": False}
 UTD_LENS, UTD_LEAD = Intrinsics(285.63, 285.63, 159, 120), 2

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from mmhri.runtime import Pipeline, open_source
-from mmhri.runtime.extraction import extracted
+from mmhri.teaching.extraction import extracted
 
 NEGATIVES = ("static", "random")
 

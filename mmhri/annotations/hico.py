@@ -12,7 +12,7 @@ import numpy as np
 from mmhri.annotations.table import TripletTable
 from mmhri.runtime.errors import InputError, require
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_json, read_text
-from mmhri.runtime.interactions import join_role
+from mmhri.runtime.interactions.detector import join_role
 
 RARE_BELOW = 10  # training pairs
 FILES = dict(

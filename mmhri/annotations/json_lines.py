@@ -10,7 +10,7 @@ from typing import Iterator
 from mmhri.annotations.table import NO_BOX, TripletTable, columns_of, plain_name
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, read_lines
-from mmhri.runtime.interactions import NOTHING, join_role
+from mmhri.runtime.interactions.detector import NOTHING, join_role
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mmhri.annotations.table import TripletTable
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import NOTHING, Interaction, join_role, split_role
+from mmhri.runtime.interactions.detector import NOTHING, Interaction, join_role, split_role
 
 LOCAL_FILES = "/data/local-files/?d="
 HUMAN = "person"

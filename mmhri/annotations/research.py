@@ -6,7 +6,7 @@ from typing import Any, Iterator, Sequence
 
 from mmhri.annotations.table import NO_BOX, TripletTable, with_nothing
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import join_role, split_role
+from mmhri.runtime.interactions.detector import join_role, split_role
 
 # COCO numbers its 80 classes from 1 to 90, with gaps.
 COCO_IDS = sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83})

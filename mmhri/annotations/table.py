@@ -9,7 +9,7 @@ from typing import Any, Collection, Iterable, Sequence
 import numpy as np
 
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import NOTHING, Interaction, Triplets, named
+from mmhri.runtime.interactions.detector import NOTHING, Interaction, Triplets, named
 
 NO_BOX = (np.nan,) * 4
 COLUMNS = ("pictures", "human_boxes", "object_boxes", "labels", "actions", "scores")

@@ -10,7 +10,7 @@ import numpy as np
 from mmhri.annotations.table import NO_BOX, TripletTable, with_nothing
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_json, read_text
-from mmhri.runtime.interactions import join_role
+from mmhri.runtime.interactions.detector import join_role
 
 PERSON = 1
 

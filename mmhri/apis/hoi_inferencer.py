@@ -15,7 +15,7 @@ from mmhri.models.detectors.decoder_attention import decoder_attention
 from mmhri.models.heads.hoi_head import HOIHead
 from mmhri.registry import INFERENCERS
 from mmhri.runtime import Frame, InputError
-from mmhri.runtime.interactions import THRESHOLD, Interaction
+from mmhri.runtime.interactions.detector import THRESHOLD, Interaction
 from mmhri.visualization.hoi_visualizer import draw_hoi_sample, interactions_of
 
 NO_PAIRS = dict(

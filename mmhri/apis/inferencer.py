@@ -10,11 +10,11 @@ from mmengine import Config
 from mmengine.infer import BaseInferencer
 from mmengine.registry import DefaultScope
 
-from mmhri.apis.runs import MIM, load_config, sized_for
 from mmhri.compat.checkpoints import load_weights
+from mmhri.engine.configs import MIM, load_config, sized_for
 from mmhri.registry import MODELS
 from mmhri.runtime import Frame, InputError
-from mmhri.runtime.bundle import SHIPPED
+from mmhri.runtime.engines.bundle import SHIPPED
 from mmhri.runtime.files import pictures_in, read_image, write_image
 
 

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from mmhri.models.task_modules.sentences import CLIPSentences, sentence
-from mmhri.runtime.interactions import (
+from mmhri.runtime.interactions.detector import (
     NOTHING,
     THRESHOLD,
     Interaction,

@@ -15,7 +15,7 @@ from mmhri.compat.checkpoints import read_state
 from mmhri.models.pose_estimators.papnet import pose_instances
 from mmhri.registry import INFERENCERS
 from mmhri.runtime import Frame
-from mmhri.runtime.lifting import lift, torso_depth
+from mmhri.runtime.people.lifting import lift, torso_depth
 from mmhri.visualization.pose_visualizer import draw_pose_sample
 
 

@@ -34,10 +34,10 @@ def _row(backend: str, stage: str, step: Callable[[Any], Any], inputs: Sequence)
 def _time_backend(backend: str, frames: list, hoi: str | None) -> None:
     from mmhri.cli.hoi_model import hoi_bundle
     from mmhri.runtime import Pipeline
-    from mmhri.runtime.bundle import Bundle
-    from mmhri.runtime.crops import Square
-    from mmhri.runtime.interactions import InteractionDetector
-    from mmhri.runtime.lifting import lift
+    from mmhri.runtime.engines.bundle import Bundle
+    from mmhri.runtime.interactions.detector import InteractionDetector
+    from mmhri.runtime.people.crops import Square
+    from mmhri.runtime.people.lifting import lift
     from mmhri.runtime.pipeline import skeleton_of
 
     pipeline = Pipeline(backend=backend)

@@ -35,8 +35,8 @@ def _version(module: str) -> str:
 def main(args: Namespace) -> int:
     from mmhri import __version__
     from mmhri.runtime import Pipeline
-    from mmhri.runtime.bundle import Bundle
     from mmhri.runtime.engines import SMALL, available_cores, fastest_backend
+    from mmhri.runtime.engines.bundle import Bundle
     from mmhri.runtime.engines.cuda import gpu_name
     from mmhri.runtime.files import cache_folder
 

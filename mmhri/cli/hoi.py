@@ -72,11 +72,11 @@ def _drawing_paths(sources: Sequence[Source], folder: Path) -> dict[str, str]:
 
 
 def _detector(args: Namespace) -> Callable:
-    from mmhri.runtime.bundle import Bundle
     from mmhri.runtime.engines import check_backend
+    from mmhri.runtime.engines.bundle import Bundle
     from mmhri.runtime.errors import require
     from mmhri.runtime.files import blamed_on
-    from mmhri.runtime.interactions import InteractionDetector
+    from mmhri.runtime.interactions.detector import InteractionDetector
 
     check_backend(args.backend)
     if args.verbs:
@@ -92,9 +92,10 @@ def _detector(args: Namespace) -> Callable:
 
 
 def main(args: Namespace) -> int:
-    from mmhri.runtime import Frame, InputError, open_source, outputs
-    from mmhri.runtime.drawing import draw_interactions
+    from mmhri.runtime import Frame, InputError, open_source
     from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, write_image
+    from mmhri.runtime.outputs.drawing import draw_interactions
+    from mmhri.runtime.outputs.json_lines import hoi_record, json_lines, training_record
 
     if not 0 <= args.threshold <= 1:
         raise InputError(f"expected --threshold between 0 and 1, got {args.threshold}")
@@ -124,16 +125,16 @@ def main(args: Namespace) -> int:
                 if not isinstance(frame, Frame):
                     raise InputError(f"{source.name}: has skeletons and no pictures")
                 found = detect(frame.color, args.threshold)
-                write(outputs.hoi_record(source.name, index, found))
+                write(hoi_record(source.name, index, found))
                 if label:
                     name = Path(os.path.relpath(source.name, args.training_set.parent)).as_posix()
-                    label(outputs.training_record(name, found, "model"))
+                    label(training_record(name, found, "model"))
                 if video:
                     video.write(draw_interactions(frame.color, found), frame.time)
                 elif drawing:
                     write_image(drawing, draw_interactions(frame.color, found))
 
     with ExitStack() as files:
-        write = files.enter_context(outputs.json_lines(args.json, any(s.live for s in sources)))
-        label = args.training_set and files.enter_context(outputs.json_lines(args.training_set))
+        write = files.enter_context(json_lines(args.json, any(s.live for s in sources)))
+        label = args.training_set and files.enter_context(json_lines(args.training_set))
         return for_each(sources, process)

@@ -28,8 +28,8 @@ def add_detr(parser: ArgumentParser) -> None:
 def hoi_bundle(model: str, backend: str, detr: str | None) -> str | Path:
     """Give a bundle's path. The default model is exported into the cache when first asked for."""
     from mmhri import __version__
-    from mmhri.runtime.bundle import SHIPPED, SUFFIX
     from mmhri.runtime.engines import BACKENDS, SMALL, check_backend, fastest_backend
+    from mmhri.runtime.engines.bundle import SHIPPED, SUFFIX
     from mmhri.runtime.errors import require
     from mmhri.runtime.files import cache_folder, existing
 
@@ -45,7 +45,7 @@ def hoi_bundle(model: str, backend: str, detr: str | None) -> str | Path:
     if not path.exists():
         require("mmdeploy", "all", "without a bundle made elsewhere, the default interaction model")
         print(f"Exporting the default interaction model, once, to {path}", file=sys.stderr)
-        from mmhri.apis.default_hoi import export_default
+        from mmhri.deploy.default_hoi import export_default
 
         export_default(config, head, path, source)
     return path

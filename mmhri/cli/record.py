@@ -38,11 +38,11 @@ def _script(args: Namespace) -> list[tuple[str, float, float, str]]:
 
 
 def main(args: Namespace) -> int:
+    from mmhri.annotations.spans import write_spans
     from mmhri.runtime import Frame, InputError, open_source
-    from mmhri.runtime.drawing import ACCENT, draw_label
-    from mmhri.runtime.preview import preview
+    from mmhri.runtime.outputs.drawing import ACCENT, draw_label
+    from mmhri.runtime.outputs.preview import preview
     from mmhri.runtime.sources.rgbd_folder import save_frame
-    from mmhri.runtime.spans import write_spans
 
     if args.out.exists() and any(args.out.iterdir()):
         raise InputError(f"{args.out}: is not empty")

@@ -42,10 +42,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from mmhri.runtime import Pipeline, outputs
-    from mmhri.runtime.drawing import Annotator
+    from mmhri.runtime import Pipeline
     from mmhri.runtime.engines import check_backend
-    from mmhri.runtime.preview import preview
+    from mmhri.runtime.outputs.drawing import Annotator
+    from mmhri.runtime.outputs.json_lines import event_record, json_lines, pose_record
+    from mmhri.runtime.outputs.preview import preview
+    from mmhri.runtime.outputs.video import video_file
     from mmhri.runtime.sources import Source, open_source
 
     sources = [open_source(name, **topics_of(args)) for name in args.sources]
@@ -56,14 +58,14 @@ def main(args: Namespace) -> int:
     pipeline = Pipeline(args.gestures, args.pose_model, args.backend, args.mirrored, hoi=hoi)
     live = any(source.live for source in sources)
     with ExitStack() as stack:
-        write_event = stack.enter_context(outputs.json_lines(args.events, live))
-        write_pose = args.poses and stack.enter_context(outputs.json_lines(args.poses, live))
-        video = args.video and stack.enter_context(outputs.video_file(args.video))
+        write_event = stack.enter_context(json_lines(args.events, live))
+        write_pose = args.poses and stack.enter_context(json_lines(args.poses, live))
+        video = args.video and stack.enter_context(video_file(args.video))
         show = args.show and stack.enter_context(preview("mmhri"))
 
         def report(source: Source, events: list) -> int:
             for event in events:
-                write_event(outputs.event_record(source.name, event))
+                write_event(event_record(source.name, event))
             return len(events)
 
         def process(source: Source) -> None:
@@ -74,7 +76,7 @@ def main(args: Namespace) -> int:
                     result = pipeline.update(frame)
                     events += report(source, result.events)
                     if write_pose:
-                        write_pose(outputs.pose_record(source.name, result))
+                        write_pose(pose_record(source.name, result))
                     if video or show:
                         drawn = annotator.update(frame, result)
                     if video:

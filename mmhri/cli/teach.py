@@ -38,9 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from mmhri.runtime.engines import check_backend
     from mmhri.runtime.errors import InputError, require
-    from mmhri.runtime.extraction import extracted
     from mmhri.runtime.files import atomic
     from mmhri.teaching.examples import check_examples, find_examples, with_some_held_out
+    from mmhri.teaching.extraction import extracted
 
     require("mmdeploy", "all", f"{args.data}: teaching")
     check_backend(args.backend)

@@ -15,7 +15,7 @@ from mmengine.runner.checkpoint import CheckpointLoader
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
-from mmhri.runtime.bundle import INT8, SUFFIX, Bundle
+from mmhri.runtime.engines.bundle import INT8, SUFFIX, Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 

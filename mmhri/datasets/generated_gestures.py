@@ -8,8 +8,8 @@ import numpy as np
 
 from mmhri.datasets.streams import Recording, StreamDataset
 from mmhri.registry import DATASETS
-from mmhri.runtime.joints import ELBOWS, HIPS, NECK, SHOULDERS, WRISTS
-from mmhri.runtime.resampling import RATE
+from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.people.joints import ELBOWS, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic import motion
 from mmhri.synthetic.arm_paths import FOREARM, GESTURES, UPPER_ARM, Rng
 

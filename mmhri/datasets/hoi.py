@@ -21,7 +21,7 @@ from mmhri.datasets.base import SplitDataset
 from mmhri.registry import DATASETS
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on, read_json
-from mmhri.runtime.interactions import Triplets
+from mmhri.runtime.interactions.detector import Triplets
 
 
 def predicted_triplets(instances: Any) -> Triplets:

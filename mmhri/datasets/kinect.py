@@ -13,8 +13,8 @@ from scipy.io import loadmat
 from mmhri.datasets.streams import Recording, StreamDataset, active_part, span_with_core
 from mmhri.registry import DATASETS
 from mmhri.runtime.files import blamed_on, existing
-from mmhri.runtime.joints import NECK, SHOULDERS
-from mmhri.runtime.resampling import RATE
+from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.people.joints import NECK, SHOULDERS
 from mmhri.synthetic.motion import Span
 
 OUR_JOINTS = [3, 2, 4, 8, 5, 9, 6, 10, 12, 16]

@@ -15,9 +15,9 @@ from scipy.io import loadmat
 
 from mmhri.datasets.base import SplitDataset
 from mmhri.registry import DATASETS
-from mmhri.runtime import joints
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on, existing, pictures_in, read_json
+from mmhri.runtime.people import joints
 
 SUBJECTS = ("people", "images", "interactors")
 FEWEST_JOINTS = 4

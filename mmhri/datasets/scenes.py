@@ -9,11 +9,11 @@ import numpy as np
 
 from mmhri.datasets.poses import PoseDataset, describe_people
 from mmhri.registry import DATASETS
-from mmhri.runtime import joints
-from mmhri.runtime.crops import upper_body_box
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import pictures_in, read_image
 from mmhri.runtime.frames import Intrinsics
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.crops import upper_body_box
 from mmhri.synthetic import motion
 from mmhri.synthetic.arm_paths import GESTURES, Rng
 from mmhri.synthetic.canvas import Canvas

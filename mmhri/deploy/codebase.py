@@ -17,14 +17,14 @@ from mmengine.registry import Registry
 from torch import Tensor, nn
 
 from mmhri.compat.checkpoints import load_weights
-from mmhri.compat.exporter import add_task
 from mmhri.deploy import precision, quantization
+from mmhri.deploy.exporter import add_task
 from mmhri.deploy.graphs import split_graphs
 from mmhri.registry import DATASETS, MODELS
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.engines.onnx_runtime import folded
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import blamed_on
+from mmhri.runtime.files import blamed_on, read_image
 
 TASKS = Registry("mmhri_tasks", scope="mmhri", locations=["mmhri.deploy"])
 CODEBASES = Registry(CODEBASE.name, parent=CODEBASE, scope="mmhri", locations=["mmhri.deploy"])
@@ -222,3 +222,8 @@ class BundleTask(BaseTask):
         raise NotImplementedError("bundles run on mmhri.runtime, not on mmdeploy's SDK")
 
     get_partition_cfg = get_preprocess = get_postprocess = _for_the_sdk
+
+
+class PictureTask(BundleTask):
+    def read_example(self, path: str) -> dict:
+        return dict(img=read_image(path))

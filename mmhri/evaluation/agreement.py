@@ -6,7 +6,7 @@ from typing import Sequence
 
 import numpy as np
 
-from mmhri.runtime.interactions import THRESHOLD, paired_iou
+from mmhri.runtime.interactions.detector import THRESHOLD, paired_iou
 
 
 def kept_triplets(

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mmhri.annotations.spans import plain_label, read_spans
 from mmhri.evaluation.sources import SourceNames
 from mmhri.evaluation.triggers import Tally, calibrated_ap, confusion_table, trigger_ap
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_text
-from mmhri.runtime.spans import plain_label, read_spans
 
 
 @dataclass

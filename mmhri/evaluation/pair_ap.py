@@ -10,7 +10,7 @@ import numpy as np
 from mmhri.annotations import TripletTable
 from mmhri.evaluation.sources import SourceNames
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import paired_iou
+from mmhri.runtime.interactions.detector import paired_iou
 
 OVERLAP = 0.5
 Overlap = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of some predictions and some truths

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mmhri.runtime.joints import ELBOWS, HIPS, SHOULDERS, WRISTS
+from mmhri.runtime.people.joints import ELBOWS, HIPS, SHOULDERS, WRISTS
 
 GROUPS = dict(shoulder=SHOULDERS, elbow=ELBOWS, wrist=WRISTS, hip=HIPS)
 SCORED = [joint for group in GROUPS.values() for joint in group]

@@ -13,7 +13,7 @@ from mmhri.annotations.vcoco import VCOCO
 from mmhri.evaluation import pair_ap
 from mmhri.evaluation.pair_ap import OVERLAP, aligned, best_matches, class_aps, mean_of, overlap
 from mmhri.evaluation.sources import SourceNames
-from mmhri.runtime.interactions import split_role
+from mmhri.runtime.interactions.detector import split_role
 
 RECALLS = np.arange(11) * 0.1  # not k / 10: the official code's 0.3, 0.6 and 0.7 are a bit higher
 

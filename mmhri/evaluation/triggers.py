@@ -8,8 +8,8 @@ from typing import Any, Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
-from mmhri.runtime.resampling import RATE
-from mmhri.runtime.triggers import TriggerSettings, firings
+from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.gestures.triggers import TriggerSettings, firings
 
 THRESHOLDS = np.arange(9, 0, -1) / 10  # the ones that the authors' release uses for AP
 

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import available_cores, check_backend
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.events import Event
 from mmhri.runtime.files import PathLike, blamed_on
 from mmhri.runtime.frames import Frame, SkeletonFrame
-from mmhri.runtime.gestures import GestureRecognizer, cleaned, has_torso
-from mmhri.runtime.interaction_watcher import InteractionWatcher
-from mmhri.runtime.interactions import InteractionDetector
-from mmhri.runtime.joints import MIRROR
-from mmhri.runtime.papnet import PoseStages
-from mmhri.runtime.tracking import Pose, Tracker
+from mmhri.runtime.gestures.recognizer import GestureRecognizer, cleaned, has_torso
+from mmhri.runtime.interactions.detector import InteractionDetector
+from mmhri.runtime.interactions.watcher import InteractionWatcher
+from mmhri.runtime.people.joints import MIRROR
+from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.people.tracking import Tracker
+from mmhri.runtime.poses import Pose
 
 
 @dataclass(frozen=True)

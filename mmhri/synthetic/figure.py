@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmhri.runtime.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
+from mmhri.runtime.people.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic.arm_paths import Rng
 from mmhri.synthetic.canvas import Canvas
 from mmhri.synthetic.motion import unit

@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 import cv2
 import numpy as np
 
-from mmhri.runtime.joints import ELBOWS, HIPS, NECK, SHOULDERS, WRISTS
+from mmhri.runtime.people.joints import ELBOWS, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic import arm_paths
 from mmhri.synthetic.arm_paths import FOREARM, RATE, UPPER_ARM, Rng, frames, glide
 

@@ -16,13 +16,14 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmhri.apis import export_bundle, load_config
-from mmhri.apis.runs import MIM, build_runner
+from mmhri.apis.runs import build_runner
 from mmhri.compat.checkpoints import save_weights
 from mmhri.compat.logs import silenced
+from mmhri.engine.configs import MIM
 from mmhri.engine.hooks import validation_streams
 from mmhri.evaluation.triggers import fit_trigger_to_peaks
 from mmhri.registry import DATASETS
-from mmhri.runtime.bundle import SHIPPED
+from mmhri.runtime.engines.bundle import SHIPPED
 from mmhri.teaching.examples import Example
 from mmhri.teaching.mirroring import mirror_twins, shows_either_hand
 from mmhri.teaching.report import Report

@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Sequence
 import numpy as np
 
 from mmhri.datasets.streams import mirrored_label, mirrored_skeletons
-from mmhri.runtime.joints import WRISTS, body_size
+from mmhri.runtime.people.joints import WRISTS, body_size
 
 ONE_HANDED = 0.4  # body sizes between the heights of the wrists
 DELIBERATE = 6  # this many examples, all with one hand, mean that the hand matters

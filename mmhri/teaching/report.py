@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from mmhri.evaluation.triggers import ScoredStream, clip_accuracy, tally_streams
 from mmhri.runtime.files import atomic
-from mmhri.runtime.triggers import TriggerSettings
+from mmhri.runtime.gestures.triggers import TriggerSettings
 from mmhri.teaching.examples import Example
 
 ENOUGH_EXAMPLES, GOOD_RECALL, MIXED_UP = 5, 0.6, 0.25

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mmhri.runtime.joints import BONES, NECK
-from mmhri.runtime.resampling import RATE
-from mmhri.runtime.triggers import Trigger, TriggerSettings
+from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.gestures.triggers import Trigger, TriggerSettings
+from mmhri.runtime.people.joints import BONES, NECK
 
 POSES = 10
 

@@ -10,8 +10,8 @@ from mmdet.structures import DetDataSample
 
 from mmhri.datasets.hoi import predicted_triplets, true_triplets
 from mmhri.registry import VISUALIZERS
-from mmhri.runtime.drawing import draw_interactions
-from mmhri.runtime.interactions import THRESHOLD, Interaction, named
+from mmhri.runtime.interactions.detector import THRESHOLD, Interaction, named
+from mmhri.runtime.outputs.drawing import draw_interactions
 from mmhri.visualization.base import SampleVisualizer, spotlit
 
 Names = Mapping[str, Sequence[str]]

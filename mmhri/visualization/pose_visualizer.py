@@ -7,8 +7,8 @@ import numpy as np
 from mmpose.structures import PoseDataSample
 
 from mmhri.registry import VISUALIZERS
-from mmhri.runtime.crops import Square
-from mmhri.runtime.drawing import draw_skeleton
+from mmhri.runtime.outputs.drawing import draw_skeleton
+from mmhri.runtime.people.crops import Square
 from mmhri.visualization.base import SampleVisualizer, spotlit
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Pipeline, open_source
-from mmhri.runtime.bundle import SHIPPED, Bundle
+from mmhri.runtime.engines.bundle import SHIPPED, Bundle
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import LENS, TICKS_A_FRAME, DemoScene
 from mmhri.synthetic.motion import perform

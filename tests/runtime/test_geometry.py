@@ -2,13 +2,14 @@ import cv2
 import numpy as np
 import pytest
 
-from mmhri.runtime import Intrinsics, joints
-from mmhri.runtime.alignment import DepthAligner
-from mmhri.runtime.crops import Square, warp, warp_rgbd
-from mmhri.runtime.interactions import select_triplets
-from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import Proposal
-from mmhri.runtime.smoothing import OneEuroFilter
+from mmhri.runtime import Intrinsics
+from mmhri.runtime.interactions.detector import select_triplets
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.crops import Square, warp, warp_rgbd
+from mmhri.runtime.people.lifting import lift, torso_depth
+from mmhri.runtime.people.papnet import Proposal
+from mmhri.runtime.people.smoothing import OneEuroFilter
+from mmhri.runtime.sources.alignment import DepthAligner
 from mmhri.synthetic.demo_scene import LENS, TICKS_A_FRAME
 
 

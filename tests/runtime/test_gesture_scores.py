@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from mmhri.annotations.spans import read_spans
 from mmhri.evaluation.triggers import Tally, calibrated_ap, trigger_ap
 from mmhri.runtime import InputError
-from mmhri.runtime.spans import read_spans
 
 CLEAN = "recording,start,end,label\na.mp4,1.5,2.5,wave\na.mp4,4,5,stop\nb.mp4,,,\n"
 

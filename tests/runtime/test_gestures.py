@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Intrinsics, Pipeline, SkeletonFrame
-from mmhri.runtime.joints import MIRROR
+from mmhri.runtime.people.joints import MIRROR
 from mmhri.synthetic.arm_paths import GESTURES
 from mmhri.synthetic.motion import perform
 

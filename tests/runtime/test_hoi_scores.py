@@ -7,7 +7,7 @@ import pytest
 
 from mmhri.annotations import read_hico, read_json_lines, read_triplets, read_vcoco
 from mmhri.evaluation.protocols import score_hico, score_pairs, score_vcoco
-from mmhri.runtime.interactions import paired_iou
+from mmhri.runtime.interactions.detector import paired_iou
 
 BOX, FAR = [0, 0, 9, 9], [50, 50, 59, 59]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Intrinsics, Pose
-from mmhri.runtime.crops import upper_body_box
-from mmhri.runtime.interaction_watcher import InteractionWatcher
-from mmhri.runtime.interactions import Interaction
+from mmhri.runtime.interactions.detector import Interaction
+from mmhri.runtime.interactions.watcher import InteractionWatcher
+from mmhri.runtime.people.crops import upper_body_box
 
 XY = np.array([[100, 40], [100, 70], [125, 70], [75, 70], [130, 105], [70, 105],
                [135, 135], [65, 135], [115, 150], [85, 150]], float)  # fmt: skip

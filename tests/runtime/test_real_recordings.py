@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from mmhri.runtime import joints, open_source
+from mmhri.runtime import open_source
+from mmhri.runtime.people import joints
 
 
 def test_one_of_two_people_is_followed_with_a_human_shape(mmhri, data):

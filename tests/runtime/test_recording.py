@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
+from mmhri.annotations.spans import read_spans
 from mmhri.runtime import Frame, InputError, open_source
-from mmhri.runtime.outputs import video_file
+from mmhri.runtime.outputs.video import video_file
 from mmhri.runtime.sources import reconnecting
-from mmhri.runtime.spans import read_spans
 
 
 @pytest.fixture

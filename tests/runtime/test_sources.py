@@ -9,7 +9,7 @@ import pytest
 
 from mmhri.runtime import InputError, Intrinsics, open_source
 from mmhri.runtime.files import pictures_in
-from mmhri.runtime.outputs import video_file
+from mmhri.runtime.outputs.video import video_file
 from mmhri.runtime.sources import without_password
 from mmhri.runtime.sources.background import newest
 from mmhri.runtime.sources.pairing import nearest_pairs

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import cuda, is_usable, load_engine, tensor_rt
+from mmhri.runtime.engines.bundle import Bundle
 
 
 class Driver:

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Intrinsics
-from mmhri.runtime.crops import Square
-from mmhri.runtime.papnet import PoseStages, Proposal
-from mmhri.runtime.tracking import Tracker
+from mmhri.runtime.people.crops import Square
+from mmhri.runtime.people.papnet import PoseStages, Proposal
+from mmhri.runtime.people.tracking import Tracker
 
 BODY = np.array([[0, -0.4], [0, 0], [0.35, 0], [-0.35, 0], [0.4, 0.5], [-0.4, 0.5],
                  [0.4, 1], [-0.4, 1], [0.2, 1], [-0.2, 1]])  # fmt: skip

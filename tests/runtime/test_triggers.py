@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mmhri.runtime.resampling import Resampler, resample
-from mmhri.runtime.triggers import TriggerSettings, firings
-from mmhri.runtime.windows import SlidingWindow, Windowing
+from mmhri.runtime.gestures.clock import Resampler, resample
+from mmhri.runtime.gestures.triggers import TriggerSettings, firings
+from mmhri.runtime.gestures.windows import SlidingWindow, Windowing
 
 
 @pytest.mark.parametrize(

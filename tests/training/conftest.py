@@ -8,7 +8,7 @@ from mmengine.structures import InstanceData
 
 from mmhri.apis import load_config
 from mmhri.registry import MODELS
-from mmhri.runtime import joints
+from mmhri.runtime.people import joints
 
 
 @pytest.fixture(autouse=True)

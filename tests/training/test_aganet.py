@@ -6,11 +6,11 @@ from mmhri.apis import load_config
 from mmhri.compat.checkpoints import load_weights
 from mmhri.datasets.transforms import skeletons, windows
 from mmhri.registry import DATASETS
-from mmhri.runtime import joints
-from mmhri.runtime.bundle import SHIPPED, Bundle
-from mmhri.runtime.gestures import GestureRecognizer
-from mmhri.runtime.resampling import resample
-from mmhri.runtime.triggers import firings
+from mmhri.runtime.engines.bundle import SHIPPED, Bundle
+from mmhri.runtime.gestures.clock import resample
+from mmhri.runtime.gestures.recognizer import GestureRecognizer
+from mmhri.runtime.gestures.triggers import firings
+from mmhri.runtime.people import joints
 from mmhri.visualization.gesture_plots import gesture_figure
 
 PAPER, DEFAULT = "aganet/aganet_1xb256-60e_msrc12", "aganet/aganet_causal_1xb32-20e_default"

@@ -89,7 +89,7 @@ def test_mmdeploy_cannot_export_without_the_rewriter(tmp_path):
         "export(torch.nn.Linear(2, 2), torch.ones(1, 2), 'a', 'onnxruntime', opset_version=16)"
     )
     assert python(program.format(""), cwd=tmp_path).returncode == 1
-    assert python(program.format("import mmhri.compat.exporter;"), cwd=tmp_path).returncode == 0
+    assert python(program.format("import mmhri.deploy.exporter;"), cwd=tmp_path).returncode == 0
 
 
 def test_mmdeploy_knows_only_its_own_tasks():

@@ -11,8 +11,8 @@ from PIL import Image
 from mmhri.compat.checkpoints import load_state
 from mmhri.models.heads.pair_head import PairHead
 from mmhri.models.heads.region_features import pooled
-from mmhri.runtime.interactions import paired_iou
-from mmhri.runtime.outputs import video_file
+from mmhri.runtime.interactions.detector import paired_iou
+from mmhri.runtime.outputs.video import video_file
 
 
 @pytest.fixture(scope="module")

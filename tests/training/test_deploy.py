@@ -18,12 +18,12 @@ from mmhri.compat.checkpoints import save_weights
 from mmhri.deploy.precision import as_float16
 from mmhri.registry import MODELS
 from mmhri.runtime import InputError
-from mmhri.runtime.bundle import SHIPPED, Bundle
-from mmhri.runtime.crops import Square, warp_rgbd
 from mmhri.runtime.engines import cuda, load_engine
+from mmhri.runtime.engines.bundle import SHIPPED, Bundle
 from mmhri.runtime.engines.tensor_rt import build_plan
 from mmhri.runtime.files import write_image
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.people.crops import Square, warp_rgbd
+from mmhri.runtime.people.papnet import PoseStages
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import DemoScene
 from mmhri.torch_engine import interpreter_for

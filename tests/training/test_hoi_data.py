@@ -21,7 +21,7 @@ from mmhri.datasets.hoi import true_triplets
 from mmhri.models.task_modules.sentences import GloVeSentences, sentence
 from mmhri.registry import DATASETS
 from mmhri.runtime import InputError
-from mmhri.runtime.interactions import NOTHING
+from mmhri.runtime.interactions.detector import NOTHING
 
 test.__test__ = False
 PACKED = dict(pipeline=[dict(type="PackHOIInputs")])

@@ -18,8 +18,8 @@ from mmhri.models.heads.joint_head import heatmap_peaks
 from mmhri.models.pose_estimators.papnet import decode_keypoints
 from mmhri.registry import DATASETS
 from mmhri.runtime import InputError, joints
-from mmhri.runtime.bundle import Bundle
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.engines.bundle import Bundle
+from mmhri.runtime.people.papnet import PoseStages
 from mmhri.synthetic.demo_scene import DemoScene
 
 COCO_NAMES = ["nose", "le", "re", "la", "ra", *joints.NAMES[2:], "lk", "rk", "lf", "rf"]

@@ -16,7 +16,7 @@ from mmhri.models.task_modules.spatial_statistics import (
 )
 from mmhri.registry import MODELS
 from mmhri.runtime.files import read_image
-from mmhri.runtime.interactions import letterbox
+from mmhri.runtime.interactions.detector import letterbox
 
 SSRT, QPIC = "ssrt/ssrt_r50_8xb2-150e_vcoco-mini", "qpic/qpic_r50_8xb2-150e_hico"
 TERMS = dict(

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from mmhri.runtime.joints import WRISTS
+from mmhri.runtime.people.joints import WRISTS
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.motion import perform
 from mmhri.teaching.examples import find_examples, with_some_held_out

@@ -16,7 +16,7 @@ from mmhri.apis import export_bundle, load_config
 from mmhri.compat.checkpoints import read_checkpoint
 from mmhri.deploy.tasks import GestureRecognition
 from mmhri.runtime import InputError
-from mmhri.runtime.bundle import SHIPPED
+from mmhri.runtime.engines.bundle import SHIPPED
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 
 MMDET_TOOLS = Path(mmdet.__file__).parent / ".mim/tools"

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from mmhri.runtime import open_source
-from mmhri.runtime.drawing import MIDDLE, draw_label
 from mmhri.runtime.files import read_text, write_image
+from mmhri.runtime.outputs.drawing import MIDDLE, draw_label
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mmhri.cli.failures import guarded
 from mmhri.runtime import InputError
-from mmhri.runtime.extraction import extracted
 from mmhri.runtime.files import atomic, existing
+from mmhri.teaching.extraction import extracted
 
 
 def main() -> None:

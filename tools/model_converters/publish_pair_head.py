@@ -9,7 +9,7 @@ from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
 from mmhri.compat.checkpoints import load_weights, save_weights
 from mmhri.registry import MODELS
-from mmhri.runtime.bundle import Bundle
+from mmhri.runtime.engines.bundle import Bundle
 
 
 def main() -> None:

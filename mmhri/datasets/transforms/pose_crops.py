@@ -10,10 +10,10 @@ from mmcv.transforms import BaseTransform
 
 from mmhri.datasets.base import fresh_rng
 from mmhri.registry import TRANSFORMS
-from mmhri.runtime.bundle import Bundle
-from mmhri.runtime.crops import Square, upper_body_box, warp, warp_rgbd
-from mmhri.runtime.joints import MIRROR, TORSO
-from mmhri.runtime.papnet import PoseStages, seen_box
+from mmhri.runtime.engines.bundle import Bundle
+from mmhri.runtime.people.crops import Square, upper_body_box, warp, warp_rgbd
+from mmhri.runtime.people.joints import MIRROR, TORSO
+from mmhri.runtime.people.papnet import PoseStages, seen_box
 from mmhri.synthetic.arm_paths import Rng
 
 

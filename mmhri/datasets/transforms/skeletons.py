@@ -8,9 +8,9 @@ from mmcv.transforms import BaseTransform
 from mmhri.datasets.base import fresh_rng
 from mmhri.datasets.streams import mirrored_label, mirrored_skeletons
 from mmhri.registry import TRANSFORMS
-from mmhri.runtime import joints
-from mmhri.runtime.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
-from mmhri.runtime.resampling import RATE, resample
+from mmhri.runtime.gestures.clock import RATE, resample
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic.arm_paths import Rng
 from mmhri.synthetic.motion import rotation, wander
 

@@ -13,7 +13,7 @@ from mmhri.annotations import TripletTable, read_hico, read_vcoco
 from mmhri.datasets.hoi import predicted_triplets, true_triplets
 from mmhri.evaluation.protocols import Scores, score_hico, score_pairs, score_vcoco
 from mmhri.registry import METRICS
-from mmhri.runtime.interactions import NOTHING
+from mmhri.runtime.interactions.detector import NOTHING
 
 
 class TripletMetric(BaseMetric):

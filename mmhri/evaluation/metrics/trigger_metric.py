@@ -18,7 +18,7 @@ from mmhri.evaluation.triggers import (
     trigger_ap,
 )
 from mmhri.registry import METRICS
-from mmhri.runtime.triggers import TriggerSettings
+from mmhri.runtime.gestures.triggers import TriggerSettings
 
 
 def scored_stream(sample: dict, charge_lookahead: bool = True) -> ScoredStream:

@@ -10,7 +10,7 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from mmhri.registry import MODELS
-from mmhri.runtime.joints import HIPS, SEEN, SHOULDERS
+from mmhri.runtime.people.joints import HIPS, SEEN, SHOULDERS
 
 VELOCITY_TICKS = 2
 LSTA_TICKS = 5

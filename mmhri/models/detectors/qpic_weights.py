@@ -10,7 +10,7 @@ from torch import Tensor
 from mmhri.annotations.table import positions
 from mmhri.models.detectors.detr_weights import renamed
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions import NOTHING
+from mmhri.runtime.interactions.detector import NOTHING
 
 RENAMES = (
     (r"^backbone\.0\.body\.", "backbone."),

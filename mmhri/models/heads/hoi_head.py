@@ -16,7 +16,7 @@ from torchvision.ops import MLP
 
 from mmhri.models.task_modules.hoi_assigner import PairOutputs, PairTargets
 from mmhri.registry import MODELS, TASK_UTILS
-from mmhri.runtime.interactions import NOTHING, select_triplets
+from mmhri.runtime.interactions.detector import NOTHING, select_triplets
 
 
 def pair_targets(samples: Sequence[DetDataSample]) -> PairTargets:

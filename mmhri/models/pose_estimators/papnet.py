@@ -14,10 +14,10 @@ from torch import Tensor
 
 from mmhri.models.heads.joint_head import heatmap_peaks
 from mmhri.registry import MODELS, build_optional
-from mmhri.runtime import joints
-from mmhri.runtime.crops import upper_body_box
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.crops import upper_body_box
+from mmhri.runtime.people.papnet import PoseStages
 
 # ImageNet's statistics for R, G and B; then inverse depth, for which "no measurement" stays 0.
 MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from mmhri.registry import MODELS, build_optional
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.triggers import TriggerSettings
-from mmhri.runtime.windows import Windowing
+from mmhri.runtime.gestures.triggers import TriggerSettings
+from mmhri.runtime.gestures.windows import Windowing
 
 WINDOWS_AT_ONCE = 256
 BACKLOG = 3  # one pass serves a frame from a camera as slow as 7.5 frames a second

@@ -13,7 +13,7 @@ from torch import Tensor
 from mmhri.registry import TASK_UTILS
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on, existing
-from mmhri.runtime.interactions import NOTHING, split_role
+from mmhri.runtime.interactions.detector import NOTHING, split_role
 
 SUBJECT = "a person is "
 # The verbs that do not read as "<verb>ing a thing" or "<verb>ing with a thing".

@@ -8,9 +8,9 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from mmhri.runtime.alignment import DepthAligner
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.frames import Intrinsics
+from mmhri.runtime.sources.alignment import DepthAligner
 from mmhri.runtime.sources.ros_messages import DEPTHS, camera_of, depth_of, encoding_of, matrix_of
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from mmhri.runtime import joints
 from mmhri.runtime.frames import Intrinsics
+from mmhri.runtime.people import joints
 
 FLESH = 0.03  # metres from the visible surface to the joint
 TORSO_THICKNESS = 0.3  # how far head, shoulders and hips can lie from the torso's middle

@@ -7,10 +7,10 @@ from typing import Sequence
 import cv2
 import numpy as np
 
-from mmhri.runtime import joints
 from mmhri.runtime.events import Event, InteractionEvent
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
-from mmhri.runtime.interactions import Interaction, paired_iou
+from mmhri.runtime.interactions.detector import Interaction, paired_iou
+from mmhri.runtime.people import joints
 from mmhri.runtime.pipeline import Result
 
 Color = Sequence[int]

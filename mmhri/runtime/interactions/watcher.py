@@ -11,12 +11,12 @@ from typing import Callable, Iterator, Sequence
 
 import numpy as np
 
-from mmhri.runtime.crops import upper_body_box
 from mmhri.runtime.events import InteractionEvent
 from mmhri.runtime.frames import Frame
-from mmhri.runtime.interactions import THRESHOLD, Interaction, paired_iou
-from mmhri.runtime.joints import TORSO
-from mmhri.runtime.tracking import Pose
+from mmhri.runtime.interactions.detector import THRESHOLD, Interaction, paired_iou
+from mmhri.runtime.people.crops import upper_body_box
+from mmhri.runtime.people.joints import TORSO
+from mmhri.runtime.poses import Pose
 
 PERIOD = 0.4  # the fewest seconds between two looks
 LOOKS = 2  # in a row, to start or to end

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mmhri.runtime.joints import HIPS, NECK, body_size
+from mmhri.runtime.people.joints import HIPS, NECK, body_size
 
 BOX_WIDENING = 1.4  # keeps a raised or outstretched hand inside
 TORSO_WIDENING = 3.0

@@ -6,12 +6,12 @@ from typing import Callable, Iterator, Sequence
 
 import numpy as np
 
-from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import load_network
-from mmhri.runtime.joints import SHOULDERS
-from mmhri.runtime.resampling import Resampler
-from mmhri.runtime.triggers import Trigger, TriggerSettings
-from mmhri.runtime.windows import SlidingWindow, Windowing
+from mmhri.runtime.engines.bundle import Bundle
+from mmhri.runtime.gestures.clock import Resampler
+from mmhri.runtime.gestures.triggers import Trigger, TriggerSettings
+from mmhri.runtime.gestures.windows import SlidingWindow, Windowing
+from mmhri.runtime.people.joints import SHOULDERS
 
 LONGEST_GAP = 1.0  # seconds without a skeleton, after which the past says nothing
 

@@ -11,15 +11,15 @@ from typing import Callable, Iterator, Sequence
 import numpy as np
 
 from mmhri import __version__
-from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import available_cores
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, cache_folder
-from mmhri.runtime.papnet import PoseStages
+from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.people.tracking import Tracker
 from mmhri.runtime.pipeline import skeleton_of
 from mmhri.runtime.sources import Source, open_source
 from mmhri.runtime.sources.skeleton_file import write_skeletons
-from mmhri.runtime.tracking import Tracker
 
 
 def _fingerprint(path: Path) -> bytes:

@@ -17,7 +17,7 @@ SUFFIX = ".mmhri"
 INT8 = ".int8"  # ends the name of a graph's quantised twin
 MANIFEST = "bundle.json"
 MAX_BYTES = 2 << 30  # ONNX's own limit on a graph
-SHIPPED = Path(__file__).parent.parent / "weights"
+SHIPPED = Path(__file__).parents[2] / "weights"
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from typing import Callable, NamedTuple
 import cv2
 import numpy as np
 
-from mmhri.runtime.bundle import INT8, Bundle
-from mmhri.runtime.crops import Square, upper_body_box, warp, warp_rgbd
 from mmhri.runtime.engines import available_cores, fastest_backend, has_vnni, load_network
-from mmhri.runtime.joints import HEAD, MIRROR, NECK, SEEN, SHOULDERS, body_size
+from mmhri.runtime.engines.bundle import INT8, Bundle
+from mmhri.runtime.people.crops import Square, upper_body_box, warp, warp_rgbd
+from mmhri.runtime.people.joints import HEAD, MIRROR, NECK, SEEN, SHOULDERS, body_size
 
 Network = Callable[[np.ndarray], np.ndarray]
 

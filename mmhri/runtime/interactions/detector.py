@@ -8,8 +8,8 @@ from typing import NamedTuple, Sequence
 import cv2
 import numpy as np
 
-from mmhri.runtime.bundle import Bundle
 from mmhri.runtime.engines import Engine, available_cores, fastest_backend, load_engine
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.errors import InputError
 
 PAIR_NMS = 0.7

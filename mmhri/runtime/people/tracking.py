@@ -7,35 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mmhri.runtime import joints
-from mmhri.runtime.crops import Square, upper_body_box
 from mmhri.runtime.frames import Frame
-from mmhri.runtime.lifting import lift, torso_depth
-from mmhri.runtime.papnet import FAINT, PoseStages, Proposal, presence
-from mmhri.runtime.smoothing import OneEuroFilter
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.crops import Square, upper_body_box
+from mmhri.runtime.people.lifting import lift, torso_depth
+from mmhri.runtime.people.papnet import FAINT, PoseStages, Proposal, presence
+from mmhri.runtime.people.smoothing import OneEuroFilter
+from mmhri.runtime.poses import Pose
 
 STILL_PRESENT = 2 / 3  # of the confidence that it takes to be found, so that nothing flickers
 PATIENCE = 1.0  # seconds for which somebody who is lost keeps their id
 LOOK_AROUND = 0.4  # seconds between looks for somebody who has stepped up
 LOOKS_TO_WIN = 2
 ADVANTAGE = 1.25  # how much nearer, or larger, they must be
-
-
-@dataclass(frozen=True)
-class Pose:
-    """The interactor in one frame.
-
-    Attributes:
-        person: An id, from 1, that lasts while this person stays.
-        keypoints: (10, 3) x and y in the frame's pixels, and a score. None for a skeleton file.
-        keypoints_3d: (10, 3) metres in the camera frame. None without depth.
-        box: [x1, y1, x2, y2] around the upper body, within the frame. None for a skeleton file.
-    """
-
-    person: int
-    keypoints: np.ndarray | None
-    keypoints_3d: np.ndarray | None
-    box: np.ndarray | None
 
 
 @dataclass

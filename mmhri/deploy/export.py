@@ -11,10 +11,9 @@ from mmdeploy.apis import build_task_processor, torch2onnx
 from mmdeploy.utils import get_backend
 from mmengine import Config
 
-import mmhri.deploy  # noqa: F401 (registers the codebase before mmdeploy looks for it)
-from mmhri.apis.runs import sized_for
-from mmhri.runtime.bundle import INT8, Bundle
+from mmhri.engine.configs import sized_for
 from mmhri.runtime.engines import available_cores, is_usable, load_engine
+from mmhri.runtime.engines.bundle import INT8, Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike
 

@@ -1,0 +1,31 @@
+"""Reading configs, the shipped ones included."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping
+
+from mmengine import Config
+from mmengine.config.utils import _get_external_cfg_base_path
+from mmengine.utils import get_installed_path
+
+from mmhri.compat.checkpoints import class_names
+from mmhri.engine.runner import is_unsized, sized
+from mmhri.runtime.files import PathLike, existing
+
+MIM = Path(__file__).parent.parent / ".mim"
+
+
+def load_config(path: PathLike, options: Mapping[str, Any] | None = None) -> Config:
+    """Read a config file, or a shipped one such as ``mmhri::aganet/<name>.py``."""
+    package, shipped, name = str(path).partition("::")
+    if shipped:
+        path = _get_external_cfg_base_path(get_installed_path(package), name)
+    cfg = Config.fromfile(existing(path))
+    cfg.merge_from_dict(dict(options or {}))
+    return cfg
+
+
+def sized_for(cfg: Config, checkpoint: str) -> Config:
+    """Give a config that takes its classes from the data those of a checkpoint instead."""
+    return sized(cfg, class_names(checkpoint)) if is_unsized(cfg) else cfg

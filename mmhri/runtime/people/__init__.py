@@ -1,0 +1,1 @@
+"""Finding people, following them, and their joints in pixels and metres."""

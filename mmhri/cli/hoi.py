@@ -96,6 +96,7 @@ def main(args: Namespace) -> int:
     from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, write_image
     from mmhri.runtime.outputs.drawing import draw_interactions
     from mmhri.runtime.outputs.json_lines import hoi_record, json_lines, training_record
+    from mmhri.runtime.outputs.video import video_file
 
     if not 0 <= args.threshold <= 1:
         raise InputError(f"expected --threshold between 0 and 1, got {args.threshold}")
@@ -119,7 +120,7 @@ def main(args: Namespace) -> int:
     def process(source: Source) -> None:
         drawing = drawings.get(source.name, "")
         with ExitStack() as stack:
-            video = drawing.endswith(".mp4") and stack.enter_context(outputs.video_file(drawing))
+            video = drawing.endswith(".mp4") and stack.enter_context(video_file(drawing))
             stack.enter_context(until_interrupted(source))
             for index, frame in enumerate(source):
                 if not isinstance(frame, Frame):

@@ -25,7 +25,8 @@ from mmhri.annotations.spans import write_spans
 from mmhri.runtime import Frame, Pipeline, open_source
 from mmhri.runtime.engines.bundle import SHIPPED
 from mmhri.runtime.outputs.drawing import Annotator
-from mmhri.runtime.outputs.json_lines import hoi_record, json_lines
+from mmhri.runtime.outputs.json_lines import json_lines
+from mmhri.runtime.outputs.records import hoi_record
 from mmhri.runtime.outputs.video import video_file
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import DemoScene

@@ -20,7 +20,8 @@ from mmhri.runtime.interactions.detector import (
     named,
     select_triplets,
 )
-from mmhri.runtime.outputs.json_lines import hoi_record, json_lines
+from mmhri.runtime.outputs.json_lines import json_lines
+from mmhri.runtime.outputs.records import hoi_record
 
 
 def table_of(truth: TripletTable, find: Callable[[int], list]) -> TripletTable:

@@ -34,7 +34,8 @@ def _to_tasks(source: Path, out: Path) -> None:
 def _from_tasks(source: Path, out: Path) -> None:
     from mmhri.annotations.label_studio import read_task
     from mmhri.runtime.files import blamed_on, read_json
-    from mmhri.runtime.outputs.json_lines import json_lines, training_record
+    from mmhri.runtime.outputs.json_lines import json_lines
+    from mmhri.runtime.outputs.records import training_record
 
     with blamed_on(source, "Label Studio's JSON"), json_lines(out) as write:
         for name, interactions, submitted in map(read_task, read_json(source)):

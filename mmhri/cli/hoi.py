@@ -95,7 +95,8 @@ def main(args: Namespace) -> int:
     from mmhri.runtime import Frame, InputError, open_source
     from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, write_image
     from mmhri.runtime.outputs.drawing import draw_interactions
-    from mmhri.runtime.outputs.json_lines import hoi_record, json_lines, training_record
+    from mmhri.runtime.outputs.json_lines import json_lines
+    from mmhri.runtime.outputs.records import hoi_record, training_record
     from mmhri.runtime.outputs.video import video_file
 
     if not 0 <= args.threshold <= 1:

@@ -45,8 +45,9 @@ def main(args: Namespace) -> int:
     from mmhri.runtime import Pipeline
     from mmhri.runtime.engines import check_backend
     from mmhri.runtime.outputs.drawing import Annotator
-    from mmhri.runtime.outputs.json_lines import event_record, json_lines, pose_record
+    from mmhri.runtime.outputs.json_lines import json_lines
     from mmhri.runtime.outputs.preview import preview
+    from mmhri.runtime.outputs.records import event_record, pose_record
     from mmhri.runtime.outputs.video import video_file
     from mmhri.runtime.sources import Source, open_source
 

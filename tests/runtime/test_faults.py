@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime import Frame, Pipeline, SkeletonFrame
-from mmhri.runtime.outputs.json_lines import pose_record
+from mmhri.runtime.outputs.records import pose_record
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.motion import perform
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Iterator
 
-import av
 import cv2
 import numpy as np
 
@@ -40,6 +39,8 @@ class VideoWriter:
             self.pending.popleft().result()
 
     def _encode(self, color: np.ndarray, time: float) -> None:
+        import av
+
         if self.stream is None:
             self.stream = self.container.add_stream("libx264", 30, options=dict(preset="veryfast"))
             self.stream.height, self.stream.width = (side + side % 2 for side in color.shape[:2])
@@ -64,6 +65,8 @@ class VideoWriter:
 
 @contextmanager
 def video_file(path: PathLike) -> Iterator[VideoWriter]:
+    import av
+
     if not str(path).lower().endswith(VIDEO_SUFFIXES):
         raise InputError(f"{path}: expected a video name that ends in {', '.join(VIDEO_SUFFIXES)}")
     with atomic(path) as scratch, av.open(str(scratch), "w") as container:

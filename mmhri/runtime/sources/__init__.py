@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Callable, Generator, Union
@@ -16,6 +16,7 @@ from mmhri.runtime.sources.bag import bag_frames, is_bag
 from mmhri.runtime.sources.realsense import realsense_frames
 from mmhri.runtime.sources.reconnecting import reconnecting
 from mmhri.runtime.sources.rgbd_folder import rgbd_frames, subfolders
+from mmhri.runtime.sources.rotation import rotated
 from mmhri.runtime.sources.skeleton_file import skeleton_frames
 from mmhri.runtime.sources.video import camera_frames, stream_frames, video_frames
 
@@ -29,11 +30,13 @@ class Source:
     Attributes:
         name: As given, less any password.
         live: Frames come in real time, and those that the reader is too slow for are dropped.
+        count: Estimates the number of frames, for a progress bar.
     """
 
     name: str
     live: bool
     read: Callable[[], Generator]
+    count: Callable[[], int | None] = lambda: None
 
     def __iter__(self) -> Frames:
         return (newest if self.live else prefetched)(self.read())
@@ -54,14 +57,24 @@ def _live(name: str, read: Callable) -> Source:
 
 
 def open_source(
-    source: PathLike | int, color_topic: str | None = None, depth_topic: str | None = None
+    source: PathLike | int,
+    color_topic: str | None = None,
+    depth_topic: str | None = None,
+    rotate: int = 0,
 ) -> Source:
     """Take a camera index, ``realsense``, a URL, a video, an image, a bag, a folder or an .npz.
 
     Args:
         color_topic, depth_topic: For a ROS bag that has several. ``none`` leaves the depth out.
+        rotate: Degrees by which to turn each picture clockwise, so that people stand upright.
     """
-    name = str(source)
+    opened = _open(str(source), color_topic, depth_topic)
+    if not rotate:
+        return opened
+    return replace(opened, read=lambda: (f and rotated(f, rotate) for f in opened.read()))
+
+
+def _open(name: str, color_topic: str | None, depth_topic: str | None) -> Source:
     if name.isdecimal() and not os.path.exists(name):
         return _live(name, partial(camera_frames, int(name)))
     if name == "realsense" and not is_recording(Path(name)):

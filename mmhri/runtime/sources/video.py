@@ -6,7 +6,6 @@ import os
 import time
 from typing import Any, Generator
 
-import av
 import cv2
 import numpy as np
 
@@ -15,14 +14,10 @@ from mmhri.runtime.files import PathLike
 from mmhri.runtime.frames import Frame
 
 STREAM_TIMEOUT = 10.0  # seconds
-# Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
-ANY_METADATA: dict = (
-    {} if int(av.__version__.split(".")[0]) >= 19 else dict(metadata_errors="ignore")
-)
 QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-def _upright(picture: av.VideoFrame, stream: Any) -> np.ndarray:
+def _upright(picture: Any, stream: Any) -> np.ndarray:
     color = picture.to_ndarray(format="bgr24")
     # PyAV 12, the last for Python 3.8, has the rotation on the stream.
     older = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
@@ -31,9 +26,13 @@ def _upright(picture: av.VideoFrame, stream: Any) -> np.ndarray:
 
 
 def _decode(url: str, name: PathLike, timeout: float | None) -> Generator[Frame, None, None]:
+    import av
+
+    # Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
+    lenient: dict = {} if int(av.__version__.split(".")[0]) >= 19 else {"metadata_errors": "ignore"}
     count = packets = 0
     try:
-        with av.open(url, timeout=timeout, **ANY_METADATA) as container:
+        with av.open(url, timeout=timeout, **lenient) as container:
             if not container.streams.video or container.format.name == "tty":
                 raise InputError(f"{name}: not a readable video: it holds no pictures")
             stream, start = container.streams.video[0], None

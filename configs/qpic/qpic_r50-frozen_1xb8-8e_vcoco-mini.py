@@ -7,4 +7,4 @@ _base_ = [
 # Dropout is slow on a CPU, and does little for a run this short.
 no_dropout = dict(attn_drop=0.0, proj_drop=0.0)
 layer = dict(self_attn_cfg=no_dropout, cross_attn_cfg=no_dropout, ffn_cfg=dict(ffn_drop=0.0))
-model = dict(trunk_cache_mb=2000, decoder=dict(layer_cfg=layer))
+model = dict(type="mmhri.CachedTrunkSSRT", decoder=dict(layer_cfg=layer))

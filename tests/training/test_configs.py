@@ -33,7 +33,7 @@ def hoi_contract(cfg, shrunk, hoi_sample, picture):
         hoi_sample((64, 64), 2, *map(len, (names["objects"], names["verbs"]))),
     )
     sample.set_metainfo(dict(img_path=picture, captions=["a person"]))
-    if hasattr(model.support_generator, "vectors"):
+    if hasattr(getattr(model, "support_generator", None), "vectors"):
         model.support_generator.used[:20] = 1
     return cfg, model, model.loss(torch.randn(1, 3, 64, 64), [sample]), names
 

@@ -67,7 +67,7 @@ def exported(shrunk, tmp_path):
             write_image(example, next(scene.frames()).color)
         if not weights.exists():
             model, weights = MODELS.build(shrunk(cfg).model), tmp_path / "w.safetensors"
-            if model.support_generator is not None:
+            if getattr(model, "support_generator", None) is not None:
                 model.support_generator.used[:20] = 1
             save_weights(weights, model.state_dict(), dict(objects=["o"] * 80, verbs=["v"] * 24))
             deploy.onnx_config.input_shape = (128, 96)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from mmhri.deploy.codebase import PictureTask, register_task
 from mmhri.evaluation.agreement import kept_triplets
-from mmhri.models.detectors.ssrt import SSRT
+from mmhri.models.detectors.pair_detector import PairDetector
 from mmhri.models.heads.hoi_head import triplet_instances
 from mmhri.models.pose_estimators.papnet import as_picture
 from mmhri.runtime.engines.bundle import Bundle
@@ -19,7 +19,7 @@ from mmhri.runtime.interactions.detector import InteractionDetector, letterbox
 
 @register_task
 class InteractionDetection(PictureTask):
-    kind, model_type = "hoi", SSRT
+    kind, model_type = "hoi", PairDetector
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -33,7 +33,7 @@ class InteractionDetection(PictureTask):
         }
 
     @staticmethod
-    def graphs(model: SSRT, *inputs: Tensor) -> tuple:
+    def graphs(model: PairDetector, *inputs: Tensor) -> tuple:
         return sum(map(model.pairs_graph, inputs[::2], inputs[1::2]), ())
 
     def differences(self, expected: list, actual: list, exact: bool) -> dict:

@@ -1,5 +1,5 @@
 """Interaction detectors."""
 
-from mmhri.models.detectors import frozen_detr, ssrt
+from mmhri.models.detectors import cached_trunk, frozen_detr, ssrt
 
-__all__ = ["frozen_detr", "ssrt"]
+__all__ = ["cached_trunk", "frozen_detr", "ssrt"]

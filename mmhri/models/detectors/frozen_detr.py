@@ -10,7 +10,7 @@ from mmengine.dist import broadcast
 from torch import Tensor
 
 from mmhri.models.detectors.detr_weights import detr_state
-from mmhri.models.detectors.ssrt import SSRT
+from mmhri.models.detectors.pair_detector import PairDetector, image_shapes
 from mmhri.models.heads.region_features import pooled
 from mmhri.registry import MODELS
 
@@ -18,7 +18,7 @@ FITTED_PICTURES, FITTED_BOXES = 400, 10  # what the region features are fitted o
 
 
 @MODELS.register_module()
-class FrozenDETRPairs(SSRT):
+class FrozenDETRPairs(PairDetector):
     """Takes a ``PairHead``. A checkpoint of the head alone is completed from ``pretrained``.
 
     Args:
@@ -30,7 +30,7 @@ class FrozenDETRPairs(SSRT):
         super().__init__(**kwargs)
         self.stage = stage
         self.states: dict[tuple, Tensor] = {}
-        self.frozen = [self.backbone, self.neck, self.encoder, self.decoder]
+        self.freeze(self.backbone, self.neck, self.encoder, self.decoder)
         self.requires_grad_(False)
         getattr(self.bbox_head, stage).requires_grad_(True)
         self.register_load_state_dict_pre_hook(FrozenDETRPairs._complete)
@@ -47,7 +47,8 @@ class FrozenDETRPairs(SSRT):
     def _look(self, images: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Give each query's last state, the backbone's features in its box, and its score."""
         grids = self.backbone(images)
-        states = self.decode(self._encode_grid(self.neck(grids)[-1], images, shapes))[0][-1].float()
+        encoded = self.encode_grid(self.neck(grids)[-1], images, shapes)
+        states = self.decode_queries(encoded)[-1].float()
         with torch.autocast(images.device.type, enabled=False):
             boxes, chances = self.bbox_head.detect(states, shapes)
             return states, pooled(grids[-1].float(), boxes), chances.amax(-1)
@@ -56,9 +57,6 @@ class FrozenDETRPairs(SSRT):
         states, features, _ = self._look(images, shapes)
         with torch.autocast(images.device.type, enabled=False):
             return torch.cat([states, self.bbox_head.regions(features)], -1)[None]
-
-    def _run(self, images: Tensor, samples: list[DetDataSample]) -> tuple[Tensor, None]:
-        return self.head_input(images, images.new_tensor([s.img_shape for s in samples])), None
 
     @torch.no_grad()
     def fit_dataset(self, dataset: Any) -> None:
@@ -81,7 +79,7 @@ class FrozenDETRPairs(SSRT):
         key = sample.img_path, sample.img_shape, sample.get("flip", False)
         if key not in self.states:
             image = image[None, :, : sample.img_shape[0], : sample.img_shape[1]]
-            self.states[key] = self._run(image, [sample])[0][0, 0]
+            self.states[key] = self.head_input(image, image_shapes(image, [sample]))[0, 0]
         return self.states[key]
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:

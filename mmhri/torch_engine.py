@@ -5,8 +5,9 @@ It lies outside ``runtime`` because that never imports torch.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnx

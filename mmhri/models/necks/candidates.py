@@ -5,7 +5,8 @@ Each module scores the vocabulary's slots as (batch, slots), and the generator t
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Optional, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Optional
 
 import torch
 from mmdet.structures import DetDataSample

@@ -5,9 +5,8 @@ It lies outside ``runtime`` because that never imports torch.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, Callable, Sequence
 
 import numpy as np
 import onnx

@@ -6,9 +6,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 TYPE_CHECKING = False  # importing typing would slow every interpreter start
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
     from types import ModuleType
-    from typing import Any
+    from typing import Any, Callable, Mapping
 
     Fixes = Mapping[str, Callable[[ModuleType], None]]
 

@@ -6,8 +6,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+    from typing import Any, Callable
 
 
 def _raising_by_name(reason: str) -> Callable[[Any], None]:

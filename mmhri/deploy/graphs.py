@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from typing import Iterator, Sequence
 
 import numpy as np
 import onnx

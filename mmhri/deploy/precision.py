@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 import onnx

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, Mapping
 
 from mmengine import Config
 from mmengine.runner import Runner

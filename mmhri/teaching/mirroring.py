@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from typing import Callable, Iterator, Sequence
 
 import numpy as np
 

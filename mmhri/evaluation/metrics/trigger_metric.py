@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 from mmengine.evaluator import BaseMetric

@@ -5,7 +5,7 @@ Each turns (batch, T, joints, 4) skeletons into (batch, channels, any length) fe
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import Sequence
 
 import torch.nn.functional as F
 from mmcv.cnn import ConvModule

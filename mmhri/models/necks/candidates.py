@@ -5,8 +5,7 @@ Each module scores the vocabulary's slots as (batch, slots), and the generator t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Optional, Sequence
 
 import torch
 from mmdet.structures import DetDataSample

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Callable, Sequence
 
 import torch
 from mmengine.model.efficient_conv_bn_eval import efficient_conv_bn_eval_forward

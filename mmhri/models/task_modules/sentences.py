@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -126,10 +125,9 @@ class GloVeSentences:
     def __call__(self, sentences: Sequence[str]) -> Tensor:
         words = [text.removeprefix(SUBJECT).lower().split() for text in sentences]
         wanted, vectors = {word for each in words for word in each}, {}
-        with (
-            blamed_on(self.path, "GloVe vectors"),
-            existing(self.path).open(encoding="utf-8") as file,
-        ):
+        with blamed_on(self.path, "GloVe vectors"), existing(self.path).open(
+            encoding="utf-8"
+        ) as file:
             for word, _, numbers in (line.partition(" ") for line in file):
                 # The largest files have a few entries with spaces in them, such as "at name@...".
                 if word in wanted and len(numbers.split()) == self.channels:

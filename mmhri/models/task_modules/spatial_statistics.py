@@ -6,7 +6,7 @@ the logs of the human's width and height as shares of the picture's.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import Sequence
 
 import numpy as np
 import torch

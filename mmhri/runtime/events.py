@@ -24,9 +24,11 @@ class InteractionEvent(Event):
     Attributes:
         object: The object's box when it was last seen, as in ``Interaction``.
         object_3d: Its position in metres in the camera frame. None without depth.
+        hand: ``left``, ``right`` or ``both``: the hand on the object. None if neither is.
     """
 
     role: str | None
     object_label: str | None
     object: list[float] | None
     object_3d: list[float] | None
+    hand: str | None = None

@@ -85,7 +85,7 @@ def play(
         recognizer.reset()
         for seconds, skeleton in zip(*change(np.arange(len(skeletons)) / RATE, skeletons, rng)):
             start = time.perf_counter()
-            events += [(seconds, label) for label, _ in recognizer.update(seconds, skeleton)]
+            events += [(seconds, each.label) for each in recognizer.update(seconds, skeleton)]
             costs.append(time.perf_counter() - start)
         labels = [stream["classes"][label] for label in stream["labels"]]
         tally.add(

@@ -18,7 +18,7 @@ from mmhri.registry import DATASETS
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import blamed_on, existing, read_json
 from mmhri.runtime.gestures.clock import RATE
-from mmhri.runtime.gestures.recognizer import cleaned, has_torso
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.people.joints import HEAD, SHOULDERS, WRISTS
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 from mmhri.synthetic.arm_paths import GESTURES

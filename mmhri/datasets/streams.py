@@ -14,7 +14,7 @@ import numpy as np
 from mmhri.datasets.base import SplitDataset
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.gestures.clock import RATE, resample
-from mmhri.runtime.gestures.recognizer import cleaned, has_torso
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.people.joints import MIRROR, NECK, WRISTS
 from mmhri.synthetic.motion import Span
 

@@ -11,7 +11,8 @@ from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.events import Event
 from mmhri.runtime.files import PathLike, blamed_on
 from mmhri.runtime.frames import Frame, SkeletonFrame
-from mmhri.runtime.gestures.recognizer import GestureRecognizer, cleaned, has_torso
+from mmhri.runtime.gestures.recognizer import GestureRecognizer
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.interactions.detector import InteractionDetector
 from mmhri.runtime.interactions.watcher import InteractionWatcher
 from mmhri.runtime.people.joints import MIRROR
@@ -106,8 +107,8 @@ class Pipeline:
             self.person = pose.person
             self.recognizer.reset()
         events = [
-            Event(index, frame.time, "gesture", label, score, pose.person)
-            for label, score in self.recognizer.update(frame.time, skeleton)
+            Event(index, frame.time, "gesture", gesture.label, gesture.score, pose.person)
+            for gesture in self.recognizer.update(frame.time, skeleton)
         ]
         scores = dict(zip(self.recognizer.classes, self.recognizer.scores.tolist()))
         return Result(index, frame.time, pose, events, scores)

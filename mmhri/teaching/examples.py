@@ -13,7 +13,7 @@ import numpy as np
 from mmhri.annotations.spans import plain_label, read_spans
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import IMAGE_SUFFIXES, existing
-from mmhri.runtime.gestures.recognizer import cleaned, has_torso
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.sources import is_recording
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mmhri.runtime.gestures.clock import RATE
-from mmhri.runtime.gestures.triggers import Trigger, TriggerSettings
+from mmhri.runtime.gestures.triggers import TriggerSettings, new_trigger
 from mmhri.runtime.people.joints import BONES, NECK
 
 POSES = 10
@@ -19,9 +19,9 @@ def _draw_timeline(
     axes: Sequence[Axes], scores: np.ndarray, settings: TriggerSettings, classes: Sequence[str]
 ) -> list[int]:
     """Draw scores above accumulators, mark the triggers on both, and give the triggers' ticks."""
-    trigger, levels, fired = Trigger(settings), np.zeros(scores.shape), []
+    trigger, levels, fired = new_trigger(settings), np.zeros(scores.shape), []
     for tick, row in enumerate(scores):
-        if trigger.update(int(row.argmax()), float(row.max())):
+        if trigger.update(row.tolist()) is not None:
             fired.append(tick)
         for label, level in trigger.levels.items():
             levels[tick, label] = level / settings.caps[label]

@@ -156,8 +156,8 @@ def test_a_bundle_of_format_version_1_opens_whole():
     with zipfile.ZipFile(SHIPPED / "gestures_msrc12.mmhri") as archive:
         manifest = json.loads(archive.read("bundle.json"))
     assert manifest["format_version"] == 1, "keep a version 1 bundle for this test"
-    settings = asdict(Pipeline("msrc12").recognizer.settings)
-    assert settings == dict(manifest["settings"]["trigger"], exclusive=False, settling=0)
+    settings = asdict(Pipeline("msrc12").recognizer.model.settings)
+    assert settings == dict(manifest["settings"]["trigger"], exclusive=False, settling=0, release=0)
 
 
 def test_a_skeleton_file_is_never_unpickled(refused, tmp_path):

@@ -8,6 +8,7 @@ from mmhri.datasets.transforms import skeletons, windows
 from mmhri.registry import DATASETS
 from mmhri.runtime.engines.bundle import SHIPPED, Bundle
 from mmhri.runtime.gestures.clock import resample
+from mmhri.runtime.gestures.model import GestureModel, LoadedNetwork
 from mmhri.runtime.gestures.recognizer import GestureRecognizer
 from mmhri.runtime.gestures.triggers import firings
 from mmhri.runtime.people import joints
@@ -51,20 +52,19 @@ def test_streaming_agrees_with_offline(build, sample, engine):
     else:
         model = build(DEFAULT).eval()
         load_weights(model, str(SHIPPED / "gestures_default.mmhri"))
-    live = GestureRecognizer(
-        lambda window: model.scores_graph(torch.from_numpy(window)).numpy(),
-        range(model.cls_head.num_classes),
-        model.windowing,
-        model.trigger_settings,
+    network = LoadedNetwork(
+        lambda window: model.scores_graph(torch.from_numpy(window)).numpy(), model.windowing
     )
     if engine == "exported":
-        live.network = GestureRecognizer.from_bundle(Bundle.load("default", "gestures")).network
+        network = GestureModel.from_bundle(Bundle.load("default", "gestures")).network
+    names = [str(index) for index in range(model.cls_head.num_classes)]
+    live = GestureRecognizer(GestureModel(network, names, model.trigger_settings))
     stream = sample["skeletons"]
     offline = model.score_stream(torch.from_numpy(stream)).numpy()
     known = model.windowing.scored_at(np.arange(len(stream)))
     events = []
     for tick, skeleton in enumerate(stream):
-        events += [(tick, label) for label, _ in live.update(tick / 30, skeleton)]
+        events += [(tick, int(each.label)) for each in live.update(tick / 30, skeleton)]
         if tick and tick in known:
             assert live.scores == pytest.approx(offline[known == tick][-1], abs=1e-3)
     expected = [(known[tick], label) for tick, label in firings(offline, model.trigger_settings)]
@@ -82,7 +82,8 @@ def test_a_slow_camera_gets_the_same_scores_in_one_pass_a_frame(build, sample):
 
     times, stream = np.arange(20) / 10, sample["skeletons"][:60:3]
     offline = model.score_stream(torch.from_numpy(resample(times, stream))).numpy()
-    live = GestureRecognizer(network, sample["classes"], model.windowing, model.trigger_settings)
+    loaded = LoadedNetwork(network, model.windowing)
+    live = GestureRecognizer(GestureModel(loaded, sample["classes"], model.trigger_settings))
     live.update(times[0], stream[0])
     for time, skeleton, expected in zip(times[1:], stream[1:], offline[3::3]):
         live.update(time, skeleton)

@@ -14,7 +14,7 @@ from mmhri.registry import MODELS
 from mmhri.runtime import InputError
 from mmhri.runtime.files import atomic, existing
 from mmhri.runtime.gestures.clock import resample
-from mmhri.runtime.gestures.recognizer import cleaned, has_torso
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 from mmhri.teaching.extraction import extracted
 from mmhri.visualization.gesture_plots import gesture_figure

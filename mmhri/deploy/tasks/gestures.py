@@ -16,7 +16,8 @@ from mmhri.models.recognizers.dense_recognizer import (
     score_by_windows,
 )
 from mmhri.runtime.engines.bundle import Bundle
-from mmhri.runtime.gestures.recognizer import GestureRecognizer, cleaned
+from mmhri.runtime.gestures.model import GestureModel
+from mmhri.runtime.gestures.skeletons import cleaned
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 
 EVERY = slice(None)
@@ -49,16 +50,16 @@ class GestureRecognition(BundleTask):
         return (stream[ticks.clip(0)][None],)
 
     def predictor(self, bundle: Bundle, backend: str) -> Callable:
-        recognizer = GestureRecognizer.from_bundle(bundle, backend)
+        model = GestureModel.from_bundle(bundle, backend)
 
         def graph(windows: Tensor) -> Tensor:
-            each = [recognizer.network(window[None]) for window in windows.numpy()]
+            each = [model.network.run(window[None]) for window in windows.numpy()]
             return torch.from_numpy(np.concatenate(each))
 
         def predict(streams: Sequence[Tensor], samples: list) -> list:
             for stream, sample in zip(streams, samples):
-                scores = score_by_windows(graph, recognizer.windowing, stream.cpu())
-                record_scores(sample, scores, recognizer.windowing, recognizer.settings)
+                scores = score_by_windows(graph, model.network.layout, stream.cpu())
+                record_scores(sample, scores, model.network.layout, model.settings)
             return samples
 
         return predict

@@ -17,6 +17,7 @@ from mmhri.runtime.gestures.triggers import TriggerSettings
 from mmhri.runtime.gestures.windows import Windowing
 
 WINDOWS_AT_ONCE = 256
+USUAL_CAP = 16  # AID's shortest gestures last 12 to 25 frames
 BACKLOG = 3  # one pass serves a frame from a camera as slow as 7.5 frames a second
 
 
@@ -25,8 +26,8 @@ class DenseRecognizer(BaseRecognizer):
     """A backbone and a dense head, run over sliding windows or, if causal, over the whole stream.
 
     Args:
-        trigger: The arguments of ``TriggerSettings``, less the caps, which start as each class's
-            shortest duration in the training data.
+        trigger: The arguments of ``TriggerSettings``. ``caps`` may be one number for all classes.
+            Without it, each class's cap starts as its shortest duration in the training data.
         windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
         gsa_head: The paper's intermediate supervision: names the window's actions from GSA's mask.
     """
@@ -47,12 +48,17 @@ class DenseRecognizer(BaseRecognizer):
         self.windowing = Windowing(**(windowing or causal))
         self.trigger = dict(trigger)
         self.register_buffer("threshold", torch.tensor(trigger["threshold"]))
-        self.register_buffer("caps", torch.full((self.cls_head.num_classes,), 16))
+        caps = torch.tensor(trigger.get("caps", USUAL_CAP))
+        if caps.numel() not in (1, self.cls_head.num_classes) or (caps < 1).any():
+            raise InputError(f"expected one cap of 1 or more, or one a class, got {caps.tolist()}")
+        self.register_buffer("caps", caps.expand(self.cls_head.num_classes).clone())
 
     @property
     def trigger_settings(self) -> TriggerSettings:
-        threshold = round(self.threshold.item(), 4)
-        return TriggerSettings(**dict(self.trigger, threshold=threshold, caps=self.caps.tolist()))
+        """The config's settings, with the fitted threshold. Caps in the config beat fitted ones."""
+        caps = np.broadcast_to(self.trigger.get("caps", self.caps.tolist()), self.caps.shape)
+        fitted = dict(threshold=round(self.threshold.item(), 4), caps=caps.tolist())
+        return TriggerSettings(**self.trigger | fitted)
 
     def store_trigger(self, settings: TriggerSettings) -> None:
         self.threshold.fill_(settings.threshold)

@@ -79,7 +79,9 @@ class SkeletonFrame:
     """Joints that were found elsewhere: (10, 4) as x, y, z in metres and a confidence.
 
     With z all zero, x and y are pixels. With every confidence zero, nobody is there.
+    ``hands`` is as ``gestures.hand_features.hands_of`` gives it.
     """
 
     keypoints: np.ndarray
     time: float
+    hands: np.ndarray | None = None

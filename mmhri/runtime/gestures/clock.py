@@ -43,7 +43,7 @@ class Resampler:
 
 
 def resample(times: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    """Resample a whole (T, rows, columns) stream as ``Resampler`` would, skipping repeated times."""
+    """Resample a (T, rows, columns) stream as ``Resampler`` would, skipping repeated times."""
     latest_before = np.maximum.accumulate(np.concatenate([[-np.inf], times[:-1]]))
     advances = times > latest_before
     positions, frames = (times[advances] - times[0]) * RATE, frames[advances]

@@ -132,4 +132,6 @@ class GestureModel:
     def _check(self, labels: Iterable[str]) -> None:
         for label in labels:
             if label not in self.classes:
-                raise InputError(f"the model has no gesture {label}; it has {', '.join(self.classes)}")
+                raise InputError(
+                    f"the model has no gesture {label}; it has {', '.join(self.classes)}"
+                )

@@ -1,4 +1,4 @@
-"""Adds to the build what pyproject.toml cannot express: the .mim folder and the .pth file."""
+"""Adds to the build what pyproject.toml cannot express: the .mim folder that OpenMMLab reads."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent.resolve()
-MIM_CONTENT = ("configs", "deploy", "tools", "model-index.yml")
+MIM_CONTENT = ("configs", "deploy", "tools", "model-index.yml", "pyproject.toml")
 
 
 class BuildWithMim(build_py):
@@ -24,9 +24,6 @@ class BuildWithMim(build_py):
                 shutil.copytree(ROOT / name, mim / name, ignore=shutil.ignore_patterns("__pyc*"))
             else:
                 shutil.copy(ROOT / name, mim / name)
-        # Upstream's tools import mmdet before they read a config, so the fixes must load first.
-        site = self.get_finalized_command("install").install_lib if editable else self.build_lib
-        Path(site, "mmhri_compat.pth").write_text("import mmhri.compat\n")
 
 
 setup(cmdclass={"build_py": BuildWithMim})

@@ -1,8 +1,15 @@
 """Who is addressing the robot, which gesture they made, and what they do with which object.
 
-Robot code uses :mod:`mmhri.runtime`; OpenMMLab configs use the scope ``mmhri``. This module is
-imported at every interpreter start (see :mod:`mmhri.compat`), so it imports nothing.
+Robot code uses :mod:`mmhri.runtime`; OpenMMLab configs use the scope ``mmhri``. Beside the training
+stack this module is imported at every interpreter start, so it imports nothing heavy.
 """
+
+import os
 
 __version__ = "0.2.0"
 MAX_SIDE = 16_384  # of a picture, in pixels
+
+# These libraries report their use unless told otherwise before they are imported. Every entry
+# point passes through here first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

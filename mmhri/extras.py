@@ -19,9 +19,9 @@ NO_TRAINING_HERE = (
 
 
 class Extra(NamedTuple):
-    """``distribution`` is the package whose presence shows that the extra is installed."""
+    """``module`` is one that the extra supplies."""
 
-    distribution: str
+    module: str
     purpose: str
 
 
@@ -30,11 +30,19 @@ EXTRAS = dict(
     realsense=Extra("pyrealsense2", "a live RealSense"),
     hico=Extra("scipy", "HICO-DET's MATLAB files"),
     openvino=Extra("openvino", "the openvino back end"),
-    cuda=Extra("onnxruntime-gpu", "the cuda back end"),
+    cuda=Extra("onnxruntime", "the cuda back end"),
     tensorrt=Extra("tensorrt", "the tensorrt back end"),
     all=Extra("mmdeploy", "teaching, training and export"),
     dev=Extra("pytest", "the tests and linters"),
 )
+
+
+def is_installed(extra: str) -> bool:
+    spec = find_spec(EXTRAS[extra].module)
+    if spec is None or extra != "cuda":
+        return spec is not None
+    # onnxruntime-gpu has the same module as onnxruntime, with one library more.
+    return any(Path(str(spec.origin)).parent.glob("capi/*onnxruntime_providers_cuda*"))
 
 
 def on_x86() -> bool:

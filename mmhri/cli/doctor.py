@@ -1,67 +1,87 @@
-"""Say what is installed, and what to install for the rest."""
+"""Say what is installed, try each back end, and say how to install the rest."""
 
 from __future__ import annotations
 
 import platform
 from argparse import ArgumentParser, Namespace
-from importlib import metadata
+from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
-JETSON_RELEASE = Path("/etc/nv_tegra_release")
-# A module, what it is for, and the extra that has it.
-OPTIONAL = (
-    ("rosbags", "ROS and RealSense bags", "bags"),
-    ("pyrealsense2", "a live RealSense", "realsense"),
-    ("scipy", "HICO-DET's MATLAB files", "hico"),
-    ("openvino", "the openvino back end", "openvino"),
-    ("tensorrt", "the tensorrt back end", "tensorrt"),
-    ("torch", "the torch back end", "all"),
-    ("mmdeploy", "teach, training and export", "all"),
-)
+from mmhri import __version__
+from mmhri.extras import EXTRAS, install_advice, is_installed
+
+NAME_WIDTH = 14
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """It has none."""
 
 
-def _version(module: str) -> str:
-    try:
-        return metadata.version(module)
-    except metadata.PackageNotFoundError:  # a system package, or one under another name
-        return "present"
+def _row(name: str, state: str) -> None:
+    print(f"  {name:{NAME_WIDTH}}{state}", flush=True)
+
+
+def _version(distribution: str) -> str:
+    from importlib import metadata
+
+    with suppress(metadata.PackageNotFoundError):
+        return f"{distribution} {metadata.version(distribution)}"
+    return "present"  # a system package, or one under another name
+
+
+def _describe_machine() -> None:
+    from mmhri.runtime.engines import available_cores, cuda, jetson
+    from mmhri.runtime.files import cache_folder
+
+    print(f"mmhri {__version__}, Python {platform.python_version()}, {platform.machine()}")
+    offline = jetson.offline_cores()
+    _row(
+        "cores",
+        f"{available_cores()}, and {offline} offline" if offline else str(available_cores()),
+    )
+    _row("NVIDIA GPU", cuda.gpu_name() or "none")
+    if release := jetson.release():
+        _row("Jetson Linux", release)
+    _row("cache", str(cache_folder()))
+    _row("libraries", ", ".join(map(_version, ("numpy", "av", "onnxruntime"))))
+
+
+def _list_extras() -> None:
+    from mmhri.runtime.engines import jetson
+
+    print("Extras")
+    for name, (module, purpose) in EXTRAS.items():
+        if is_installed(name):
+            _row(name, _version("onnxruntime-gpu" if name == "cuda" else module))
+        elif jetson.release() and name in ("cuda", "tensorrt"):
+            _row(name, "missing; a Jetson uses JetPack's TensorRT: see deploy/jetson/setup.sh")
+        else:
+            _row(name, f"missing; for {purpose}: {install_advice(name)}")
+    if not find_spec("_tkinter"):
+        _row("tkinter", "missing; for --show: install the system package python3-tk")
+
+
+def _try_backends() -> bool:
+    """Build and run a small engine on each back end that is here, and say whether all work."""
+    from mmhri.runtime.engines import BACKENDS, fault, is_usable
+
+    print("Back ends")
+    present = list(filter(is_usable, BACKENDS))
+    for backend in present:
+        _row(backend, f"BROKEN: {fault(backend)}" if fault(backend) else "works")
+    return not any(map(fault, present))
 
 
 def main(args: Namespace) -> int:
-    from mmhri import __version__
     from mmhri.runtime import Pipeline
-    from mmhri.runtime.engines import SMALL, available_cores, fastest_backend
+    from mmhri.runtime.engines import SMALL, fastest_backend
     from mmhri.runtime.engines.bundle import Bundle
-    from mmhri.runtime.engines.cuda import gpu_name
-    from mmhri.runtime.files import cache_folder
 
-    jetson = JETSON_RELEASE.exists()
-    print(f"mmhri {__version__}, Python {platform.python_version()}, {platform.machine()}")
-    print(
-        f"Cores: {available_cores()}. NVIDIA GPU: {gpu_name() or 'none'}. Cache: {cache_folder()}"
-    )
-    if jetson:
-        print(f"Jetson Linux: {JETSON_RELEASE.read_text().splitlines()[0].strip('# ')}")
-    for module in ("numpy", "av", "onnxruntime"):
-        print(f"{module:14}{_version(module)}")
-    for module, purpose, extra in OPTIONAL:
-        advice = f'pip install ".[{extra}]"'
-        if jetson and extra == "tensorrt":
-            advice = "sh deploy/jetson/setup.sh, which uses JetPack's"
-        elif jetson and extra == "all":
-            advice = "use a workstation, and copy the bundle here"
-        state = _version(module) if find_spec(module) else f"missing; for {purpose}: {advice}"
-        print(f"{module:14}{state}")
-    if not find_spec("_tkinter"):
-        print(f"{'tkinter':14}missing; for --show: install the package python3-tk")
-    Pipeline(backend="onnxruntime")
+    _describe_machine()
+    _list_extras()
+    all_work = _try_backends()
     pose = fastest_backend(len(Bundle.load("default", "pose").graphs["pose"]))
-    print(
-        f"The shipped models load. auto: {pose} for pose, {fastest_backend(SMALL)} for interactions"
-    )
-    return 0
+    _row("auto", f"{pose} for poses, {fastest_backend(SMALL)} for interactions")
+    Pipeline()
+    print("The shipped models load.")
+    return 0 if all_work else 1

@@ -13,7 +13,7 @@ DEPLOY_CONFIGS = dict(
     onnxruntime="pairs_onnxruntime.py",
     openvino="pairs_openvino-int8.py",
     tensorrt="pairs_tensorrt-fp16.py",
-    torch="pairs_onnxruntime.py",
+    cuda="pairs_onnxruntime-fp16.py",
 )
 
 

@@ -20,7 +20,7 @@ def add_backend(parser: ArgumentParser) -> None:
         "--backend",
         default="auto",
         metavar="B",
-        help="auto (the default), onnxruntime, openvino, tensorrt or torch",
+        help="auto (the default), onnxruntime, openvino, cuda or tensorrt",
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import onnx
@@ -58,14 +58,3 @@ def split_graphs(path: str, ends: Sequence[tuple[list, list]], half: bool) -> It
             graph, ir_version=whole.ir_version, opset_imports=whole.opset_import
         )
         yield model.SerializeToString()
-
-
-def rewrite(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
-    """Give a graph new nodes, and drop the weights that they do not use."""
-    nodes = [onnx.NodeProto.FromString(node.SerializeToString()) for node in nodes]
-    used = {name for node in nodes for name in node.input}
-    del graph.node[:], graph.value_info[:]
-    graph.node.extend(nodes)
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name not in used:
-            del graph.initializer[index]

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Mapping, Sequence
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_static
 
-from mmhri.deploy.graphs import rewrite
+from mmhri.runtime.engines.folding import rewrite, weights_of
 from mmhri.runtime.engines.onnx_runtime import folded
 
 Ranges = Mapping[str, Sequence[float]]  # a tensor's lowest and highest value
@@ -58,13 +58,15 @@ def as_int8(model: onnx.ModelProto, ranges: Ranges, signed: bool) -> None:
             nodes.append(
                 helper.make_node("DequantizeLinear", [f"{name}.levels", *grid], [f"{name}.rounded"])
             )
-    rewrite(graph, nodes)
+    rewrite(graph, nodes, weights_of(graph))
 
 
 def int8_throughout(graph: bytes, pattern: str, examples: Sequence[Sequence[np.ndarray]]) -> bytes:
     """Quantise every node whose name matches, sums and outputs too, as ONNX Runtime needs."""
     model = onnx.load_from_string(folded(graph))
-    feeds = (dict(zip((i.name for i in model.graph.input), example)) for example in examples)
+    feeds = (
+        dict(zip((i.name for i in model.graph.input), example, strict=True)) for example in examples
+    )
     with TemporaryDirectory() as folder:
         quantize_static(
             model,

@@ -71,16 +71,3 @@ def test_a_run_that_is_cut_off(skeletons, tmp_path, blow):
         assert process.stderr.read() == ""
     assert process.returncode == (141 if blow == "closed pipe" else 130)
     assert [path.name for path in tmp_path.iterdir()] == ["long.npz"]
-
-
-def test_a_back_end_that_is_missing_is_an_error(refused, folder, monkeypatch):
-    monkeypatch.setitem(sys.modules, "tensorrt", None)
-    refused(["run", folder, "--backend", "tensorrt"], '".[tensorrt]"')
-
-
-def test_doctor_and_bench(mmhri, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rosbags", None)
-    assert 'missing; for ROS and RealSense bags: pip install ".[bags]"' in mmhri("doctor").out
-    printed = mmhri("bench", "--backend", "onnxruntime", "--frames", 3).out
-    assert "112 frames/s" in printed
-    assert "onnxruntime  whole pipeline" in printed

@@ -4,29 +4,32 @@ import importlib
 import re
 import shutil
 import subprocess
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import pytest
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 from mmhri.apis import export_bundle, load_config
 from mmhri.compat.checkpoints import save_weights
-from mmhri.deploy.precision import as_float16
+from mmhri.deploy.precision import as_float16, float16_peaks
 from mmhri.registry import MODELS
 from mmhri.runtime import InputError
-from mmhri.runtime.engines import cuda, load_engine
-from mmhri.runtime.engines.bundle import SHIPPED, Bundle
+from mmhri.runtime.engines import cuda, float16, load_engine, probe
+from mmhri.runtime.engines.bundle import INT8, SHIPPED, Bundle
+from mmhri.runtime.engines.folding import fold
 from mmhri.runtime.engines.tensor_rt import build_plan
 from mmhri.runtime.files import write_image
 from mmhri.runtime.people.crops import Square, warp_rgbd
 from mmhri.runtime.people.papnet import PoseStages
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import DemoScene
-from mmhri.torch_engine import interpreter_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CONFIGS = dict(
@@ -36,14 +39,18 @@ CONFIGS = dict(
     pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
 )
 # Of the operators that onnx-tensorrt lists as supported in 8.5, those that a graph of ours may use.
+# A CUDA graph can hold none of CumSum, Loop, If, Scan, LSTM, GRU and RNN, which become loops or
+# branches, nor NonZero and NonMaxSuppression, whose outputs have no fixed size.
 TENSORRT_8_5 = """
-    Abs Add And ArgMax AveragePool BatchNormalization Cast Clip Concat Constant ConstantOfShape
-    Conv Cos CumSum DepthToSpace DequantizeLinear Div Equal Exp Expand Flatten Gather
-    GatherElements Gemm GlobalAveragePool Greater GreaterOrEqual Identity Less LessOrEqual Log
-    MatMul Max MaxPool Min Mod Mul Neg Not Or Pad Pow QuantizeLinear Range Reciprocal ReduceL2
-    ReduceMax ReduceMean ReduceSum Relu Reshape Resize Shape Sigmoid Sin Slice Softmax Split Sqrt
-    Squeeze Sub Tile TopK Transpose Unsqueeze Where
+    Abs Add And ArgMax ArgMin AveragePool BatchNormalization Cast Ceil Clip Concat Constant
+    ConstantOfShape Conv ConvTranspose Cos DepthToSpace DequantizeLinear Div Equal Erf Exp Expand
+    Flatten Floor Gather GatherElements Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual
+    GridSample HardSigmoid HardSwish Identity LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max
+    MaxPool Min Mod Mul Neg Not Or Pad Pow QuantizeLinear Range Reciprocal ReduceL2 ReduceMax
+    ReduceMean ReduceMin ReduceSum Relu Reshape Resize Round Shape Sigmoid Sign Sin Slice Softmax
+    Softplus SpaceToDepth Split Sqrt Squeeze Sub Tanh Tile TopK Transpose Unsqueeze Where
 """
+FLOATS_ONLY = ("ArgMax", "ArgMin", "Clip", "ReduceMax", "ReduceMin", "ReduceSum", "TopK")
 
 
 @pytest.fixture
@@ -80,9 +87,8 @@ def exported(shrunk, tmp_path):
 def check_for_tensorrt_8_5(model):
     graph = onnx.shape_inference.infer_shapes(model).graph
     assert model.opset_import[0].version == 16
-    assert {(node.domain, node.op_type) for node in graph.node} <= {
-        ("", op) for op in TENSORRT_8_5.split()
-    }
+    assert {node.domain for node in graph.node} == {""}
+    assert {node.op_type for node in graph.node} - set(TENSORRT_8_5.split()) == set()
     types = {
         each.name: each.type.tensor_type
         for each in (*graph.input, *graph.value_info, *graph.output)
@@ -92,10 +98,7 @@ def check_for_tensorrt_8_5(model):
     for node in graph.node:
         kinds = [types[name].elem_type for name in node.input if name in types]
         assert TensorProto.UINT8 not in kinds or node.op_type == "Cast"
-        if (
-            node.op_type in ("CumSum", "TopK", "ArgMax", "ReduceMax", "ReduceSum")
-            and node.input[0] in types
-        ):
+        if node.op_type in FLOATS_ONLY and node.input[0] in types:
             assert kinds[0] in (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.UNDEFINED)
         if node.op_type.endswith("uantizeLinear"):
             zero = numpy_helper.to_array(weights[node.input[2]])
@@ -103,42 +106,92 @@ def check_for_tensorrt_8_5(model):
             assert not zero.any()
 
 
-def for_an_ampere_gpu(config):
+@pytest.fixture
+def built_by_tensorrt():
+    """Check a graph against TensorRT 8.5's limits, and have TensorRT-RTX build it with no GPU."""
+    pytest.importorskip("tensorrt_rtx_libs")
     trt = importlib.import_module("tensorrt_rtx_bindings")
-    config.num_compute_capabilities = 1
-    config.set_compute_capability(trt.ComputeCapability.SM86, 0)
+
+    def for_an_ampere_gpu(config):
+        config.num_compute_capabilities = 1
+        config.set_compute_capability(trt.ComputeCapability.SM86, 0)
+
+    def check(graph):
+        model = onnx.load_from_string(graph)
+        check_for_tensorrt_8_5(model)
+        plan = build_plan(trt, graph, for_an_ampere_gpu)
+        assert plan.outputs == [output.name for output in model.graph.output]
+        return model
+
+    return check
+
+
+def convolutions_by_type(model):
+    """Count the convolutions by the type of the weights that they read directly."""
+    types = {weight.name: weight.data_type for weight in model.graph.initializer}
+    return Counter(types.get(node.input[1]) for node in model.graph.node if node.op_type == "Conv")
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in DEPLOY.glob("*_tensorrt*.py")))
-def test_tensorrt_builds_every_graph(exported, name):
-    pytest.importorskip("tensorrt_rtx_libs")
-    trt = importlib.import_module("tensorrt_rtx_bindings")
+def test_tensorrt_builds_every_exported_graph(exported, built_by_tensorrt, name):
     for graph in exported(name).graphs.values():
+        kinds = {weight.data_type for weight in built_by_tensorrt(graph).graph.initializer}
+        assert (TensorProto.FLOAT16 in kinds) == ("fp16" in name)
+        assert (TensorProto.INT8 in kinds) == ("int8" in name)
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.mmhri")), ids=lambda path: path.stem)
+def test_tensorrt_builds_every_shipped_graph_and_poses_run_in_float16(built_by_tensorrt, path):
+    bundle = Bundle.load(path)
+    for name, graph in bundle.graphs.items():
+        if name.endswith(INT8):  # for x86 CPUs alone
+            continue
+        check_for_tensorrt_8_5(onnx.load_from_string(graph))
+        model = built_by_tensorrt(float16.lowered(graph) or graph)
+        if bundle.task == "pose":
+            assert convolutions_by_type(model).keys() == {TensorProto.FLOAT16}
+
+
+def test_the_shipped_pose_graphs_are_far_from_overflowing_float16(rng):
+    picture = next(DemoScene().frames()).color
+    for name, graph in Bundle.load("default", "pose").graphs.items():
+        if name.endswith(INT8):
+            continue
         model = onnx.load_from_string(graph)
-        check_for_tensorrt_8_5(model)
-        kinds = {weight.data_type for weight in model.graph.initializer}
-        assert (TensorProto.FLOAT16 in kinds, TensorProto.INT8 in kinds) == (
-            "fp16" in name,
-            "int8" in name,
+        fold(model)
+        batch, height, width, channels = (
+            dim.dim_value for dim in model.graph.input[0].type.tensor_type.shape.dim
         )
-        plan = build_plan(trt, graph, for_an_ampere_gpu)
-        assert plan.outputs == [output.name for output in model.graph.output]
+        scene = cv2.resize(picture, (width, height))[..., np.arange(channels) % 3]
+        noise = rng.integers(0, 256, scene.shape, np.uint8)
+        examples = [scene, noise, np.zeros_like(scene), np.full_like(scene, 255)]
+        peaks = float16_peaks(model, [[np.stack([each] * batch)] for each in examples])
+        assert max(peaks.values()) < float16.SAFE_IN_FLOAT16
+
+
+def test_the_probe_builds(built_by_tensorrt):
+    built_by_tensorrt(float16.lowered(probe.GRAPH.read_bytes()))
+
+
+def test_an_operator_that_cannot_be_captured_is_caught():
+    model = onnx.parser.parse_model(
+        """<opset_import: ["" : 16]> sums (float[4] x, int64[1] axis) => (float[4] y)
+        { y = CumSum (x, axis) }"""
+    )
+    with pytest.raises(AssertionError, match="CumSum"):
+        check_for_tensorrt_8_5(model)
 
 
 @pytest.mark.parametrize("family", CONFIGS)
-def test_the_torch_back_end_agrees_with_onnx_runtime(exported, family, rng):
+def test_openvino_agrees_with_onnx_runtime(exported, family, rng):
     for graph in exported(f"{family}_openvino").graphs.values():
         inputs = []
         for each in onnx.load_from_string(graph).graph.input:
             kind = each.type.tensor_type
-            shape, dtype = (
-                [d.dim_value for d in kind.shape.dim],
-                helper.tensor_dtype_to_np_dtype(kind.elem_type),
-            )
-            inputs.append(rng.uniform(50, 96, shape).astype(dtype))
-        for ours, theirs in zip(
-            *(load_engine(graph, name)(*inputs) for name in ("torch", "onnxruntime"))
-        ):
+            values = rng.uniform(50, 96, [dim.dim_value for dim in kind.shape.dim])
+            inputs.append(values.astype(helper.tensor_dtype_to_np_dtype(kind.elem_type)))
+        actual, expected = (load_engine(graph, b)(*inputs) for b in ("openvino", "onnxruntime"))
+        for ours, theirs in zip(actual, expected, strict=True):
             assert ours.dtype == theirs.dtype
             assert ours == pytest.approx(theirs, abs=2e-3)
 
@@ -184,9 +237,7 @@ def test_a_layer_that_would_overflow_stays_in_float32():
         helper.make_graph(nodes, "g", x, z, gains), opset_imports=[helper.make_opsetid("", 16)]
     )
     as_float16(model, [[np.float32([[100]])]])
-    [result] = interpreter_for(model.SerializeToString(), "cpu", half=False)(
-        [torch.tensor([[100.0]])]
-    )
+    [result] = ReferenceEvaluator(model).run(None, dict(x=np.float32([[100]])))
     assert result.item() == 1e3 * float(np.float16(3.001) * np.float16(100))
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import os
-import platform
+import re
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,28 +13,35 @@ from typing import Callable, List, NamedTuple
 
 import numpy as np
 
-from mmhri.runtime.engines.cuda import gpu_name
-from mmhri.runtime.errors import InputError, require
+from mmhri.extras import install_advice, is_installed, on_x86
+from mmhri.runtime.engines import cuda, probe
+from mmhri.runtime.errors import InputError, missing_extra
 
 Engine = Callable[..., List[np.ndarray]]  # a graph's inputs, in order, to its outputs
+FLOAT16_MARK = ".float16"  # ends the names of the nodes and tensors that were put in float16
 
 
 class Backend(NamedTuple):
-    """``module`` has a ``load(graph, threads)`` that gives an engine."""
+    """A way to run a graph.
+
+    Attributes:
+        module: The module beside this one whose ``load(graph, threads)`` gives an engine.
+        extra: The extra that supplies its library, unless every install has it.
+    """
 
     module: str
-    extra: str
+    extra: str | None = None
     needs_gpu: bool = False
 
 
 BACKENDS = dict(
-    onnxruntime=Backend("mmhri.runtime.engines.onnx_runtime", "all"),
-    openvino=Backend("mmhri.runtime.engines.open_vino", "openvino"),
-    tensorrt=Backend("mmhri.runtime.engines.tensor_rt", "tensorrt", needs_gpu=True),
-    torch=Backend("mmhri.torch_engine", "all"),
+    onnxruntime=Backend("onnx_runtime"),
+    openvino=Backend("open_vino", "openvino"),
+    cuda=Backend("onnx_runtime_cuda", "cuda", needs_gpu=True),
+    tensorrt=Backend("tensor_rt", "tensorrt", needs_gpu=True),
 )
-# Graphs below the first size take less time than a call to a GPU. Those below the second run no
-# faster in OpenVINO or PyTorch than in ONNX Runtime, which starts sooner and takes less memory.
+# Sizes of graphs, in bytes. Below the first, the CPU takes less time than a call to a GPU. Below
+# the second, only TensorRT gains on ONNX Runtime's CPU, which starts sooner and takes less memory.
 TINY, SMALL = 1 << 20, 16 << 20
 
 
@@ -50,41 +58,113 @@ def has_vnni() -> bool:
     return listing.exists() and "_vnni" in listing.read_text()
 
 
-def is_usable(backend: str) -> bool:
-    return find_spec(backend) is not None and not (BACKENDS[backend].needs_gpu and not gpu_name())
-
-
 def check_backend(backend: str) -> None:
+    """Refuse a back end that is unknown, is not installed, or lacks its GPU."""
     if backend == "auto":
         return
     if backend not in BACKENDS:
         raise InputError(f"there is no {backend} back end; there are auto, {', '.join(BACKENDS)}")
-    require(backend, BACKENDS[backend].extra, f"the {backend} back end")
-    if not is_usable(backend):
+    _, extra, needs_gpu = BACKENDS[backend]
+    if extra and not is_installed(extra):
+        raise missing_extra(extra, f"the {backend} back end")
+    if needs_gpu and not cuda.gpu_name():
         raise InputError(f"the {backend} back end needs an NVIDIA GPU, and CUDA finds none")
 
 
-def fastest_backend(graph_bytes: int, on_gpu: bool = True) -> str:
-    on_gpu = on_gpu and graph_bytes >= TINY and gpu_name() is not None
-    if on_gpu and is_usable("tensorrt"):
-        return "tensorrt"
+def is_usable(backend: str) -> bool:
+    """Say whether a back end's library and device are here. ``fault`` says whether they work."""
+    _, extra, needs_gpu = BACKENDS[backend]
+    if extra and not is_installed(extra):
+        return False
+    return not needs_gpu or cuda.gpu_name() is not None
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split()) or type(error).__name__
+
+
+def load_failure(library: str, error: Exception) -> Exception:
+    """Give the exception for a graph that a library refused. A lack of memory is not its fault."""
+    reason = _one_line(error)
+    if isinstance(error, MemoryError) or re.search("bad.alloc|failed to allocate", reason, re.I):
+        return MemoryError(f"{library} ran out of memory while loading a model")
+    return InputError(f"{library} cannot load its graph: {reason}")
+
+
+@lru_cache(maxsize=None)
+def fault(backend: str) -> str | None:
+    """Build and run a small engine. Say what went wrong, or give None if its answer is right."""
+    try:
+        probe.check(_load(probe.GRAPH.read_bytes(), backend, threads=1))
+    except MemoryError:
+        raise
+    except Exception as error:  # a broken library may raise anything
+        return _one_line(error)
+    return None
+
+
+@lru_cache(maxsize=None)
+def _say_once(message: str) -> None:
+    logging.getLogger("mmhri").warning(message)
+
+
+def _fastest_first(graph_bytes: int) -> list[str]:
+    if graph_bytes < TINY:
+        return ["onnxruntime", "tensorrt"]
     if graph_bytes < SMALL:
-        return "onnxruntime"
-    if (
-        on_gpu
-        and is_usable("torch")
-        and find_spec("onnx")
-        and import_module(BACKENDS["torch"].module).has_gpu()
-    ):
-        return "torch"
-    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return "openvino" if on_x86 and is_usable("openvino") else "onnxruntime"
+        return ["tensorrt", "onnxruntime"]
+    if on_x86():
+        return ["tensorrt", "cuda", "openvino", "onnxruntime"]
+    return ["tensorrt", "cuda", "onnxruntime"]
+
+
+def fastest_backend(graph_bytes: int, on_gpu: bool = True) -> str:
+    """Give the back end that ``auto`` takes for a graph of some size: the fastest that works."""
+    broken: list[str] = []
+    for backend in _fastest_first(graph_bytes):
+        if (BACKENDS[backend].needs_gpu and not on_gpu) or not is_usable(backend):
+            continue
+        if fault(backend) is None:
+            for each in broken:
+                _say_once(f"Not using the {each} back end: {fault(each)}")
+            return backend
+        broken.append(backend)
+    faults = "; ".join(f"{each}: {fault(each)}" for each in broken)
+    raise InputError(f"no back end works here; {faults}")
+
+
+def _load(graph: bytes, backend: str, threads: int) -> Engine:
+    try:
+        load = import_module(f"{__name__}.{BACKENDS[backend].module}").load
+        if not BACKENDS[backend].needs_gpu:
+            return load(graph, threads)
+        return _load_in_float16(lambda each: load(each, threads), graph, backend)
+    except ImportError as error:
+        raise InputError(f"the {backend} back end cannot start: {_one_line(error)}") from error
+
+
+def _load_in_float16(load: Callable[[bytes], Engine], graph: bytes, backend: str) -> Engine:
+    if find_spec("onnx") is None:  # the library came from elsewhere than our extra
+        _say_once(f"Computing in float32. For float16, run: {install_advice(backend)}")
+        return load(graph)
+    from mmhri.runtime.engines import float16
+
+    return float16.load(load, graph)
 
 
 def load_engine(graph: bytes, backend: str = "auto", threads: int = 1) -> Engine:
+    """Load an ONNX graph. Where a GPU cannot take it, ``auto`` says so and uses the CPU."""
     check_backend(backend)
-    chosen = fastest_backend(len(graph)) if backend == "auto" else backend
-    return import_module(BACKENDS[chosen].module).load(graph, threads)
+    if backend != "auto":
+        return _load(graph, backend, threads)
+    backend = fastest_backend(len(graph))
+    if BACKENDS[backend].needs_gpu:
+        try:
+            return _load(graph, backend, threads)
+        except (InputError, MemoryError, cuda.CudaError) as error:
+            _say_once(f"Not using the {backend} back end for one graph: {_one_line(error)}")
+            backend = fastest_backend(len(graph), on_gpu=False)
+    return _load(graph, backend, threads)
 
 
 def load_network(

@@ -7,14 +7,14 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping
 
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic, blamed_on, existing
 
-FORMAT_VERSION = 2  # adds optional graphs and settings, so version 1 reads the same way
+FORMAT_VERSION = 3  # each version adds graphs and settings, so the earlier ones read the same way
 SUFFIX = ".mmhri"
-INT8 = ".int8"  # ends the name of a graph's quantised twin
+INT8 = ".int8"  # ends the name of a graph's quantised copy
 MANIFEST = "bundle.json"
 MAX_BYTES = 2 << 30  # ONNX's own limit on a graph
 SHIPPED = Path(__file__).parents[2] / "weights"
@@ -32,7 +32,7 @@ class Bundle:
 
     task: str
     settings: dict[str, Any]
-    graphs: dict[str, bytes]
+    graphs: Mapping[str, bytes]
 
     @classmethod
     def load(cls, model: PathLike, task: str | None = None) -> Bundle:

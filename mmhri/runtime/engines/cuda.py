@@ -15,7 +15,8 @@ from typing import Any, Callable, Sequence
 import numpy as np
 
 LIBRARY = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
-STREAM_NON_BLOCKING = CAPTURE_THREAD_LOCAL = 1
+STREAM_NON_BLOCKING = 1  # CU_STREAM_NON_BLOCKING in cuda.h
+CAPTURE_THREAD_LOCAL = 1  # CU_STREAM_CAPTURE_MODE_THREAD_LOCAL: other threads may go on working
 
 
 class CudaError(OSError):
@@ -52,7 +53,8 @@ def gpu_name() -> str | None:
         version = _made("cuDriverGetVersion", c_int).value
     except OSError:
         return None
-    return f"{name.value.decode()}, CUDA {version // 1000}.{version % 1000 // 10}"
+    major, minor = divmod(version // 10, 100)  # 12060 is 12.6
+    return f"{name.value.decode()}, CUDA {major}.{minor}"
 
 
 class Buffer:
@@ -70,6 +72,7 @@ class Stream:
     """A stream on the first GPU, in the context that TensorRT uses, with its buffers and graph."""
 
     def __init__(self) -> None:
+        call("cuInit", 0)
         self.context = _made("cuDevicePrimaryCtxRetain", c_void_p, _made("cuDeviceGet", c_int, 0))
         self.enter()
         self.handle = _made("cuStreamCreate", c_void_p, STREAM_NON_BLOCKING)
@@ -93,23 +96,27 @@ class Stream:
     def wait(self) -> None:
         call("cuStreamSynchronize", self.handle)
 
-    def record(self, work: Callable[[], None]) -> None:
-        """Do some work once, then capture it as a graph for ``replay``."""
-        work()  # the first pass allocates, which a capture cannot hold
-        self.wait()
+    def capture(self, work: Callable[[], None]) -> None:
+        """Record the work that a function queues, for ``replay``.
+
+        Raises:
+            CudaError: The work allocates or waits, which a graph cannot hold. The stream can still
+                be used.
+        """
         captured = c_void_p()
         call("cuStreamBeginCapture_v2", self.handle, CAPTURE_THREAD_LOCAL)
         try:
-            work()
+            try:
+                work()
+            finally:
+                call("cuStreamEndCapture", self.handle, byref(captured))
+            self.graph = _made("cuGraphInstantiateWithFlags", c_void_p, captured, c_uint64(0))
         finally:
-            call("cuStreamEndCapture", self.handle, byref(captured))
-        self.graph = _made("cuGraphInstantiateWithFlags", c_void_p, captured, c_uint64(0))
-        call("cuGraphDestroy", captured)
+            if captured:
+                call("cuGraphDestroy", captured)
 
     def replay(self) -> None:
-        self.enter()
         call("cuGraphLaunch", self.graph, self.handle)
-        self.wait()
 
     def close(self) -> None:
         self.enter()

@@ -4,23 +4,31 @@ from __future__ import annotations
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-import onnxruntime
-from onnxruntime.capi import onnxruntime_pybind11_state as state
+from mmhri.runtime.engines import Engine, has_vnni, load_failure
+from mmhri.runtime.engines.jetson import import_onnxruntime
 
-from mmhri.runtime.engines import Engine, has_vnni
-from mmhri.runtime.errors import InputError
+onnxruntime = import_onnxruntime()
+CPU = "CPUExecutionProvider"
+FATAL_ONLY = 4  # a log level: other failures are raised
 
 
-def _session(graph: bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
-    options.log_severity_level = 4  # failures are raised
+def open_session(graph: bytes, options: Any, provider: Any = CPU) -> Any:
+    options.log_severity_level = FATAL_ONLY
     try:
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    except (state.Fail, state.InvalidArgument, state.InvalidGraph, state.InvalidProtobuf) as error:
-        raise InputError(f"ONNX Runtime cannot load its graph: {error}") from error
+        # Its fallback to another provider would print among our results.
+        return onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=False)
+    except Exception as error:  # its exceptions have no common base
+        raise load_failure("ONNX Runtime", error) from error
 
 
-def load(graph: bytes, threads: int) -> Engine:
+def as_engine(session: Any) -> Engine:
+    names = [argument.name for argument in session.get_inputs()]
+    return lambda *inputs: session.run(None, dict(zip(names, inputs)))
+
+
+def session_options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Threads that kept spinning between frames would take a core from the robot's other work.
@@ -28,9 +36,11 @@ def load(graph: bytes, threads: int) -> Engine:
     options.add_session_config_entry("session.dynamic_block_base", "4")  # evens out slow threads
     if not has_vnni():  # the faster INT8 kernels would saturate
         options.add_session_config_entry("session.x64quantprecision", "1")
-    session = _session(graph, options)
-    names = [argument.name for argument in session.get_inputs()]
-    return lambda *inputs: session.run(None, dict(zip(names, inputs)))
+    return options
+
+
+def load(graph: bytes, threads: int) -> Engine:
+    return as_engine(open_session(graph, session_options(threads)))
 
 
 def folded(graph: bytes) -> bytes:
@@ -43,5 +53,5 @@ def folded(graph: bytes) -> bytes:
     )
     with TemporaryDirectory() as folder:
         options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
-        _session(graph, options)
+        open_session(graph, options)
         return Path(options.optimized_model_filepath).read_bytes()

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmhri.runtime.engines import Engine, cuda
+from mmhri.runtime.engines import FLOAT16_MARK, Engine, cuda
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import atomic, cache_folder
 
 # trt.nptype is no help: in 8.5 it uses a name that NumPy has removed.
-DTYPES = dict(FLOAT="f4", HALF="f2", UINT8="u1", INT32="i4", INT64="i8")
-DIGEST = hashlib.sha256().digest_size
+DTYPES = dict(FLOAT="f4", HALF="f2", UINT8="u1", INT32="i4", INT64="i8", BOOL="?")
+DIGEST_BYTES = hashlib.sha256().digest_size
+log = logging.getLogger("mmhri")
 
 
 class Plan(NamedTuple):
@@ -29,17 +30,18 @@ class Plan(NamedTuple):
     engine: bytes
 
     def packed(self) -> bytes:
-        body = json.dumps(self[:2]).encode() + b"\n" + self.engine
+        body = json.dumps([self.inputs, self.outputs]).encode() + b"\n" + self.engine
         return hashlib.sha256(body).digest() + body
 
     @classmethod
     def unpacked(cls, packed: bytes) -> Plan | None:
         """Give None for damaged bytes, on which TensorRT itself might crash."""
-        body = packed[DIGEST:]
-        if hashlib.sha256(body).digest() != packed[:DIGEST]:
+        body = packed[DIGEST_BYTES:]
+        if hashlib.sha256(body).digest() != packed[:DIGEST_BYTES]:
             return None
         names, _, engine = body.partition(b"\n")
-        return cls._make([*json.loads(names), engine])
+        inputs, outputs = json.loads(names)
+        return cls(inputs, outputs, engine)
 
 
 @lru_cache(maxsize=None)
@@ -48,35 +50,47 @@ def _logger(trt: Any) -> Any:
     return trt.Logger(trt.Logger.ERROR)
 
 
+def _pin_to_float32(trt: Any, layer: Any) -> None:
+    """Hold a layer that reads or makes float32 to it, both in its arithmetic and its outputs."""
+    inputs = map(layer.get_input, range(layer.num_inputs))
+    reads = {tensor.dtype for tensor in inputs if tensor is not None}  # optional ones are None
+    makes = [layer.get_output(index).dtype for index in range(layer.num_outputs)]
+    is_cast = layer.type == trt.LayerType.IDENTITY and reads != set(makes)
+    if is_cast or layer.type == trt.LayerType.SHAPE or trt.float16 in {*reads, *makes}:
+        return
+    if trt.float32 in {*reads, *makes}:
+        layer.precision = trt.float32
+    for index, dtype in enumerate(makes):
+        if dtype == trt.float32:
+            layer.set_output_type(index, trt.float32)
+
+
 def _follow_graph_types(trt: Any, network: Any, config: Any) -> None:
-    """TensorRT 8 chooses its own precisions. Allow those that the graph has, where it has them."""
+    """TensorRT 8 chooses its own precisions. Allow those that the graph has, where it has them.
+
+    Once float16 is allowed, any layer that is not pinned may run in it: even a Gather or a Concat
+    would then round an index or a position.
+    """
     layers = [network.get_layer(index) for index in range(network.num_layers)]
     if any(layer.type == trt.LayerType.QUANTIZE for layer in layers):
         config.set_flag(trt.BuilderFlag.INT8)
-    if any(layer.get_output(0).dtype == trt.float16 for layer in layers):
+    elif any(layer.get_output(0).dtype == trt.float16 for layer in layers):
         config.set_flag(trt.BuilderFlag.FP16)
         config.set_flag(trt.BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
-        kinds = trt.LayerType
-        arithmetic = (
-            kinds.ELEMENTWISE,
-            kinds.UNARY,
-            kinds.REDUCE,
-            kinds.SOFTMAX,
-            kinds.MATRIX_MULTIPLY,
-        )
         for layer in layers:
-            if layer.type in arithmetic and layer.get_output(0).dtype == trt.float32:
-                layer.precision = trt.float32
+            if FLOAT16_MARK not in layer.name:
+                _pin_to_float32(trt, layer)
 
 
 def build_plan(trt: Any, graph: bytes, configure: Any = None) -> Plan:
     """``trt`` is TensorRT's module or TensorRT-RTX's. ``configure`` may change the config."""
-    builder, flags = trt.Builder(_logger(trt)), trt.NetworkDefinitionCreationFlag
-    typed = hasattr(flags, "STRONGLY_TYPED")
-    network = builder.create_network(
-        1 << int(flags.STRONGLY_TYPED if typed else flags.EXPLICIT_BATCH)
-    )
-    parser, config = trt.OnnxParser(network, _logger(trt)), builder.create_builder_config()
+    builder = trt.Builder(_logger(trt))
+    flags = trt.NetworkDefinitionCreationFlag
+    typed = hasattr(flags, "STRONGLY_TYPED")  # from version 10, it runs in the graph's own types
+    flag = flags.STRONGLY_TYPED if typed else flags.EXPLICIT_BATCH
+    network = builder.create_network(1 << int(flag))
+    parser = trt.OnnxParser(network, _logger(trt))
+    config = builder.create_builder_config()
     if not parser.parse(graph):
         raise InputError(f"TensorRT cannot read its graph: {parser.get_error(0).desc()}")
     if not typed:
@@ -97,7 +111,7 @@ def _cached_engine(trt: Any, runtime: Any, graph: bytes) -> tuple[Plan, Any]:
     plan = Plan.unpacked(path.read_bytes()) if path.exists() else None
     engine = plan and runtime.deserialize_cuda_engine(plan.engine)
     if plan is None or engine is None:
-        logging.getLogger("mmhri").warning("Building a TensorRT engine, once. It may take minutes.")
+        log.warning("Building a TensorRT engine, once. It may take minutes.")
         plan = build_plan(trt, graph)
         engine = runtime.deserialize_cuda_engine(plan.engine)
         if engine is None:
@@ -108,7 +122,10 @@ def _cached_engine(trt: Any, runtime: Any, graph: bytes) -> tuple[Plan, Any]:
 
 
 class TensorRTEngine:
-    """One launch of a CUDA graph copies the inputs in, runs, and copies the outputs back."""
+    """One launch of a CUDA graph copies the inputs in, runs, and copies the outputs back.
+
+    An engine that cannot be captured as a graph is queued step by step, which is a little slower.
+    """
 
     def __init__(self, trt: Any, graph: bytes) -> None:
         self.stream = cuda.Stream()
@@ -116,13 +133,20 @@ class TensorRTEngine:
         self.runtime = trt.Runtime(_logger(trt))  # it must outlive its engine
         plan, self.engine = _cached_engine(trt, self.runtime, graph)
         self.context = self.engine.create_execution_context()
-        self.inputs, self.outputs = ([self._bound(name) for name in names] for names in plan[:2])
-        for buffer in self.inputs:
-            buffer.array.fill(1)
-        self.stream.record(self._enqueue)
+        if self.context is None:
+            raise cuda.CudaError("TensorRT cannot prepare its engine; is memory short?")
+        self.inputs = [self._bound(name) for name in plan.inputs]
+        self.outputs = [self._bound(name) for name in plan.outputs]
+        self(*[np.ones_like(buffer.array) for buffer in self.inputs])  # the first run allocates
+        try:
+            self.stream.capture(self._enqueue)
+        except cuda.CudaError as error:
+            log.warning(f"Running a TensorRT engine without a CUDA graph: {error}")
 
     def _bound(self, name: str) -> cuda.Buffer:
         shape, dtype = self.engine.get_tensor_shape(name), self.engine.get_tensor_dtype(name)
+        if min(shape, default=0) < 0:
+            raise InputError(f"TensorRT needs fixed shapes, and the graph's {name} has none")
         buffer = self.stream.buffer(tuple(shape), DTYPES[dtype.name])
         self.context.set_tensor_address(name, buffer.device.value)
         return buffer
@@ -138,7 +162,12 @@ class TensorRTEngine:
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         for buffer, array in zip(self.inputs, inputs):
             np.copyto(buffer.array, array)
-        self.stream.replay()
+        self.stream.enter()
+        if self.stream.graph is None:
+            self._enqueue()
+        else:
+            self.stream.replay()
+        self.stream.wait()
         return [buffer.array.copy() for buffer in self.outputs]
 
 

@@ -4,3 +4,4 @@ Import:
   - configs/qpic/metafile.yml
   - configs/pairs/metafile.yml
   - configs/ssrt/metafile.yml
+  - configs/hands/metafile.yml

@@ -3,6 +3,7 @@
 from mmhri.datasets import (
     base,
     generated_gestures,
+    hands,
     hoi,
     kinect,
     poses,
@@ -14,6 +15,7 @@ from mmhri.datasets import (
 __all__ = [
     "base",
     "generated_gestures",
+    "hands",
     "hoi",
     "kinect",
     "poses",

@@ -40,7 +40,7 @@ WRIST, MIDDLE_KNUCKLE = 0, 9
 FOUND = 0.7  # the least probability of a hand that is taken as a label
 FLESH = 0.07  # margin around the landmarks, as a share of their span, that gives HaGRID's boxes
 SMALLEST_COCO_HAND = 22  # pixels
-WEBP_QUALITY = 78
+CROP_QUALITY, PATCH_QUALITY = 92, 78  # WebP's; in a crop every pixel counts
 UP, LEFT, RIGHT = np.array([[0, -1], [-1, 0], [1, 0]])
 SIDEWAYS_CLASSES = ("like", "dislike", "call")
 
@@ -146,7 +146,8 @@ class Labeller:
         else:
             patch = cut_crop(color, Square(x, y, side), min(round(side), PATCH_SIZE))
         name = f"{len(self.records):06d}.webp"
-        cv2.imwrite(str(self.out / name), patch, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])
+        quality = CROP_QUALITY if record["kind"] == "crop" else PATCH_QUALITY
+        cv2.imwrite(str(self.out / name), patch, [cv2.IMWRITE_WEBP_QUALITY, quality])
         extent = (box[2:] - box[:2]) / length
         record.update(file=name, pixels=round(length), extent=extent.round(3).tolist())
         if found is not None:

@@ -1,0 +1,7 @@
+Collections:
+  - Name: HandNet
+    README: configs/hands/README.md
+Models:
+  - Name: handnet_mobile_1xb512-12k
+    In Collection: HandNet
+    Config: configs/hands/handnet_mobile_1xb512-12k.py

@@ -8,11 +8,11 @@ from typing import Sequence
 
 from mmhri import MAX_SIDE, __version__
 from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, install, record, run, teach
-from mmhri.cli.failures import guarded
+from mmhri.cli.failures import Parser, guarded
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="mmhri", description="Who is addressing the robot, their gestures, and what they do."
     )
     parser.add_argument("--version", action="version", version=f"mmhri {__version__}")

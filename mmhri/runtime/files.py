@@ -2,28 +2,46 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import json
 import os
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Iterator, TextIO, Union
 
 import cv2
 import numpy as np
 
+from mmhri import MAX_SIDE
 from mmhri.runtime.errors import InputError
+from mmhri.runtime.urls import safe_name
 
 PathLike = Union[str, "os.PathLike[str]"]
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
+IMAGE_SUFFIXES = {
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".jp2",
+    ".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".hif", ".avif",
+}  # fmt: skip
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"mif1", b"avif")  # AVIF is a kind of HEIF
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
+WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+STANDARD_OUTPUT = "standard output"
 MAX_TEXT_BYTES = 1 << 30
 MILLIMETRE = 0.001
 
 
 def existing(path: PathLike) -> Path:
     if not os.path.exists(path):
-        raise InputError(f"{path}: no such file or folder")
+        raise InputError(f"{safe_name(path)}: no such file or folder")
     return Path(path)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Say whether a path is a device or a pipe. ``/dev/stdout`` counts even when redirected."""
+    if re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", str(path)):
+        return True
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 def cache_folder() -> Path:
@@ -32,15 +50,22 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MMHRI_CACHE") or Path(home, "mmhri"))
 
 
+def visible_in(folder: PathLike) -> list[Path]:
+    """List a folder, less its hidden files, as a person would order it: 1, 2, 10."""
+
+    def order(path: Path) -> tuple[list, str]:
+        parts = re.split(r"(\d+(?:\.\d+)?)", path.stem.lower())  # text and numbers, in turn
+        return [float(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+
+    return sorted((p for p in existing(folder).iterdir() if not p.name.startswith(".")), key=order)
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
+
+
 def pictures_in(folder: PathLike) -> list[Path]:
-    """List a folder's pictures as a person would order them: 1, 2, 10."""
-
-    def order(path: Path) -> list:
-        parts = re.split(r"(\d+(?:\.\d+)?)", path.stem.lower())
-        return [float(part) if index % 2 else part for index, part in enumerate(parts)]
-
-    visible = (path for path in existing(folder).iterdir() if not path.name.startswith("."))
-    return sorted(sorted(p for p in visible if p.suffix.lower() in IMAGE_SUFFIXES), key=order)
+    return [path for path in visible_in(folder) if is_picture(path)]
 
 
 @contextmanager
@@ -49,21 +74,23 @@ def blamed_on(path: PathLike, expected: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if str(error).startswith(str(path)):
+        if str(error).startswith((str(path), safe_name(path))):
             raise
         raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path}: not {expected}: it lacks {error}") from error
-    except (ValueError, TypeError, IndexError, AttributeError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: not {expected}: {error}") from error
+    except MemoryError as error:
+        raise MemoryError(f"{path}: out of memory while reading it") from error
 
 
 @contextmanager
 def _opened_text(path: PathLike) -> Iterator[TextIO]:
     if existing(path).stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 30} GiB for text")
-    with blamed_on(path, "UTF-8 text"), open(path, encoding="utf-8-sig") as file:
-        yield file
+    with blamed_on(path, "UTF-8 or UTF-16 text"), open(path, "rb") as file:
+        yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
@@ -77,18 +104,60 @@ def read_text(path: PathLike) -> str:
 
 
 def read_json(path: PathLike) -> Any:
+    text = read_text(path)
     with blamed_on(path, "valid JSON"):
-        return json.loads(read_text(path))
+        return json.loads(text)
+
+
+def is_heif(head: bytes) -> bool:
+    """Go by a file's first 12 bytes, since phones and chat programs also name these ``.jpg``."""
+    return head[4:8] == b"ftyp" and head[8:12] in HEIF_BRANDS
+
+
+def decode_image(data: np.ndarray, flags: int) -> np.ndarray | None:
+    """Decode uint8 data with OpenCV. Give None if it is not a picture."""
+    try:
+        return cv2.imdecode(data, flags) if len(data) else None
+    except cv2.error as error:
+        if error.code == cv2.Error.StsNoMem:
+            raise MemoryError from error
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise InputError("is past the limit on a picture's size") from error
+        return None
+
+
+def _decode_with_pillow(content: bytes) -> np.ndarray | None:
+    from PIL import Image, ImageOps
+
+    with suppress(ImportError):  # training machines may lack it, and Pillow reads AVIF by itself
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        if hasattr(pillow_heif, "register_avif_opener"):  # for Pillow before 11.3
+            pillow_heif.register_avif_opener()
+    try:
+        with Image.open(io.BytesIO(content)) as picture:
+            if max(picture.size) > MAX_SIDE:
+                raise Image.DecompressionBombError
+            upright = ImageOps.exif_transpose(picture).convert("RGB")
+    except Image.DecompressionBombError as error:
+        raise InputError("is past the limit on a picture's size") from error
+    except (OSError, EOFError, SyntaxError, ValueError, RuntimeError):
+        return None
+    return cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)
 
 
 def read_image(path: PathLike, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     """Read a picture; by default as upright 8-bit BGR."""
-    try:
-        image = cv2.imdecode(np.fromfile(existing(path), np.uint8), flags)
-    except cv2.error as error:  # an empty file, or one that its header shows to be too large
-        if "CV_IO_MAX_IMAGE" in str(error):
-            raise InputError(f"{path}: is past the limit on a picture's size") from error
-        image = None
+    file = existing(path)
+    with blamed_on(path, "a readable image"):
+        content = file.read_bytes()
+        # OpenCV reads no HEIC, and before 4.11 it fills a cut JPEG with grey and says nothing.
+        perhaps_cut = content.startswith(JPEG_START) and not content.endswith(JPEG_END)
+        if flags == cv2.IMREAD_COLOR and (is_heif(content) or perhaps_cut):
+            image = _decode_with_pillow(content)
+        else:
+            image = decode_image(np.frombuffer(content, np.uint8), flags)
     if image is None:
         raise InputError(f"{path}: not a readable image")
     return image
@@ -112,6 +181,18 @@ def to_metres(raw: np.ndarray, scale: float) -> np.ndarray:
 
 
 @contextmanager
+def writing(path: PathLike, scratch: Path | None = None) -> Iterator[None]:
+    """Name the file in the errors of a write, which have no name or that of a scratch file."""
+    try:
+        yield
+    except OSError as error:
+        unnamed = error.errno in WRITE_ERRORS and error.filename in (None, "<none>")
+        if unnamed or (scratch is not None and str(error.filename) == str(scratch)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+
+
+@contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Give a scratch path that replaces ``path`` once the block has succeeded."""
     target = Path(os.path.realpath(path))
@@ -120,10 +201,12 @@ def atomic(path: PathLike) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.stem}.{os.getpid()}.partial{target.suffix}")
     try:
-        yield scratch
-        scratch.replace(target)
+        with writing(path, scratch):
+            yield scratch
+            scratch.replace(target)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):  # it is gone, or could never be made
+            scratch.unlink()
 
 
 def write_image(path: PathLike, image: np.ndarray) -> None:

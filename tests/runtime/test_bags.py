@@ -1,4 +1,5 @@
 import struct
+from dataclasses import astuple
 
 import cv2
 import numpy as np
@@ -152,13 +153,24 @@ def test_two_cameras_must_be_told_apart(tmp_path):
 
 
 def test_our_reading_of_a_realsense_bag_is_the_sdks(data):
-    pytest.importorskip("pyrealsense2", exc_type=ImportError)
+    rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
     from mmhri.runtime.sources.realsense import realsense_frames
 
     path = data / "realsense/single_depth_color_640x480.bag"
-    theirs = list(realsense_frames(path))[-1]
-    [ours, *_] = [f for f in open_source(path) if np.array_equal(f.color, theirs.color)]
-    both = (ours.depth > 0) & (theirs.depth > 0)
-    assert both.mean() > 0.5
-    assert np.median(np.abs(ours.depth - theirs.depth)[both]) < 0.01
-    assert vars(ours.intrinsics) == pytest.approx(vars(theirs.intrinsics))
+    pipeline, config = rs.pipeline(), rs.config()
+    config.enable_device_from_file(str(path), repeat_playback=False)
+    device = pipeline.start(config).get_device()
+    device.as_playback().set_real_time(False)
+    frames = pipeline.wait_for_frames()
+    while not (frames.get_color_frame() and frames.get_depth_frame()):
+        frames = pipeline.wait_for_frames()
+    aligned = rs.align(rs.stream.color).process(frames).get_depth_frame()
+    truth = np.array(aligned.get_data()) * device.first_depth_sensor().get_depth_scale()
+    lens = aligned.profile.as_video_stream_profile().get_intrinsics()
+    pipeline.stop()
+
+    for ours in (list(open_source(path))[-1], list(realsense_frames(path))[-1]):
+        both = (ours.depth > 0) & (truth > 0)
+        assert both.sum() > 0.97 * (truth > 0).sum()
+        assert np.percentile(np.abs(ours.depth / np.where(both, truth, 1) - 1)[both], 95) < 0.01
+        assert astuple(ours.intrinsics)[:4] == pytest.approx((lens.fx, lens.fy, lens.ppx, lens.ppy))

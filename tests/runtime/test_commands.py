@@ -116,7 +116,8 @@ def test_bad_arguments(refused, counted):
     refused(["run", picture, "--gestures", picture], picture, "not an mmhri bundle")
     cv2.imwrite(str(counted / "long.png"), np.zeros((2, 40_000), np.uint8))
     refused(["run", counted / "long.png"], "long.png", "limit")
-    refused(["run", counted / "color"], "color/ and depth/")
+    (counted / "empty").mkdir()
+    refused(["run", counted / "empty"], "empty", "no pictures")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ import pytest
 from mmhri.runtime import InputError, Intrinsics, open_source
 from mmhri.runtime.files import pictures_in
 from mmhri.runtime.outputs.video import video_file
-from mmhri.runtime.sources import without_password
 from mmhri.runtime.sources.background import newest
 from mmhri.runtime.sources.pairing import nearest_pairs
 
@@ -61,9 +60,8 @@ def test_a_phone_video_is_upright_whatever_its_title(tmp_path):
     path, picture = tmp_path / "phone.mp4", np.zeros((32, 64, 3), np.uint8)
     picture[:, :16] = 255
     with video_file(path) as video:
-        video.container.metadata["title"] = "cafe!"
         video.write(picture, 0)
-    content = path.read_bytes().replace(b"cafe!", b"caf\xe9!")
+    content = path.read_bytes().replace(b"Drawn", b"caf\xe9!")
     matrix = (
         content.index(b"tkhd") + 44
     )  # turn it a quarter clockwise, as a phone held upright does
@@ -111,12 +109,6 @@ def test_a_live_source_skips_to_the_newest_frame():
     assert next(frames) == 9
     with pytest.raises(InputError, match="unplugged"):
         next(frames)
-
-
-@pytest.mark.parametrize("url", ["rtsp://me:s3@cret@cam/1", "http://cam/1?user=me&password=s3cret"])
-def test_a_stream_name_hides_its_password(url):
-    assert "cret" not in without_password(url)
-    assert "cam/1" in without_password(url)
 
 
 def test_colour_takes_the_nearest_depth():

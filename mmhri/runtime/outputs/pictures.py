@@ -25,3 +25,9 @@ def write_drawing(path: PathLike, image: np.ndarray) -> None:
     _, encoded = cv2.imencode(Path(path).suffix, image)
     with atomic(path) as scratch:
         scratch.write_bytes(encoded.tobytes() + MARK)
+
+
+def is_drawn_picture(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(MARK), 0))
+        return file.read() == MARK

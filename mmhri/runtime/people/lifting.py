@@ -17,10 +17,13 @@ PATCH = 0.07  # the radius of a joint's patch, in body sizes
 
 def _torso_weights() -> np.ndarray:
     """Give (25, 10) weights of joints that spread points over the chest and belly."""
-    across, down = (axis.ravel() for axis in np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2))
+    steps = np.linspace(0.15, 0.85, 5)
+    across, down = (axis.reshape(25, 1) for axis in np.meshgrid(steps, steps))
+    sides = np.hstack([across, 1 - across])  # (points, left and right)
+    toward_hips = 0.8 * down  # the hips are often out of view, or behind a table
     weights = np.zeros((25, 10))
-    weights[:, joints.SHOULDERS] = np.column_stack([across, 1 - across]) * (1 - 0.8 * down[:, None])
-    weights[:, joints.HIPS] = np.column_stack([across, 1 - across]) * 0.8 * down[:, None]
+    weights[:, joints.SHOULDERS] = sides * (1 - toward_hips)
+    weights[:, joints.HIPS] = sides * toward_hips
     return weights
 
 
@@ -28,15 +31,24 @@ TORSO_WEIGHTS = _torso_weights()
 PATCH_OFFSETS = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), -1).reshape(25, 2)
 
 
-def _measurements(depth: np.ndarray, points: np.ndarray) -> list[list[float]]:
-    """Give the sorted valid depths at each row of (rows, N, 2) pixels."""
-    values = cv2.remap(depth, points.astype(np.float32), None, cv2.INTER_NEAREST)  # type: ignore
-    return [[z for z in row if 0 < z < FARTHEST] for row in np.sort(values).tolist()]
+def _sampled(depth: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Give the depths at (rows, N, 2) pixels, and 0 outside the picture."""
+    return cv2.remap(depth, points.astype(np.float32), None, cv2.INTER_NEAREST)  # type: ignore
+
+
+def _valid(samples: np.ndarray) -> list[list[float]]:
+    """Give the measurements in each row, from near to far."""
+    return [[z for z in row if 0 < z < FARTHEST] for row in np.sort(samples).tolist()]
+
+
+def torso_samples(xy: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Give what the depth image holds at 25 points on a (10, 2) pose's torso."""
+    return _sampled(depth, (TORSO_WEIGHTS @ xy)[None])[0]
 
 
 def torso_depth(xy: np.ndarray, depth: np.ndarray) -> float | None:
     """Give the distance of a (10, 2) pose's torso, or None if the camera measured too little."""
-    [measured] = _measurements(depth, (TORSO_WEIGHTS @ xy)[None])
+    [measured] = _valid(torso_samples(xy, depth)[None])
     # Arms can hide much of the chest, so lean toward the far side of the median.
     return measured[len(measured) * 3 // 5] if len(measured) >= 3 else None
 
@@ -47,21 +59,25 @@ def lift(xy: np.ndarray, depth: np.ndarray, intrinsics: Intrinsics, torso: float
     Each joint takes its depth from the measurements near it that a body allows, which leaves out
     holes and the wall behind. With none left, it takes the depth of the joint that it hangs from.
     """
-    patches = _measurements(depth, xy[:, None] + PATCH * joints.body_size(xy) * PATCH_OFFSETS)
+    offsets = PATCH * joints.body_size(xy) * PATCH_OFFSETS
+    patches = _valid(_sampled(depth, xy[:, None] + offsets))  # xy is (joints, 1, 2)
     z = [torso] * len(xy)
 
-    def estimate(joint: int, anchor: float, nearer: float, farther: float, share: float) -> None:
+    def estimate(joint: int, anchor: float, nearer: float, farther: float, quantile: float) -> None:
+        """Take a quantile of the depths from ``anchor - nearer`` to ``anchor + farther``."""
         allowed = [value for value in patches[joint] if -nearer < value - anchor < farther]
-        z[joint] = allowed[int(len(allowed) * share)] if len(allowed) >= 2 else anchor
+        z[joint] = allowed[int(len(allowed) * quantile)] if len(allowed) >= 2 else anchor
 
-    estimate(joints.HEAD, torso, BONE_REACH, TORSO_THICKNESS, 0.4)
+    estimate(joints.HEAD, torso, nearer=BONE_REACH, farther=TORSO_THICKNESS, quantile=0.4)
     for joint in joints.SHOULDERS + joints.HIPS:  # anything much nearer is a hand in front
-        estimate(joint, torso, TORSO_THICKNESS / 2, TORSO_THICKNESS, 0.5)
+        estimate(joint, torso, nearer=TORSO_THICKNESS / 2, farther=TORSO_THICKNESS, quantile=0.5)
+    # Arms reach farther toward the camera than away from it, where the wall is.
     for shoulder, elbow, wrist in zip(joints.SHOULDERS, joints.ELBOWS, joints.WRISTS):
-        estimate(elbow, z[shoulder], BONE_REACH, 0.7 * BONE_REACH, 0.5)
-        # An elbow's depth may be a guess, so the shoulder bounds how near the wrist comes.
+        estimate(elbow, z[shoulder], nearer=BONE_REACH, farther=0.7 * BONE_REACH, quantile=0.5)
+        # An elbow's depth may be a guess, so the shoulder bounds how near the wrist comes. A
+        # wrist is thin, so most of its patch is what lies behind it.
         nearer = z[elbow] - z[shoulder] + 2 * BONE_REACH
-        estimate(wrist, z[elbow], nearer, 0.5 * BONE_REACH, 0.2)
+        estimate(wrist, z[elbow], nearer=nearer, farther=0.5 * BONE_REACH, quantile=0.2)
     xyz = intrinsics.back_project(xy, np.array(z) + FLESH)
     xyz[joints.NECK] = (xyz[joints.LEFT_SHOULDER] + xyz[joints.RIGHT_SHOULDER]) / 2
     return xyz

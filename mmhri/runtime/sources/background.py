@@ -9,7 +9,9 @@ from threading import Condition, Thread
 from typing import Generator, TypeVar
 
 Item = TypeVar("Item")
-AHEAD = 3
+AHEAD = 3  # items
+WAKE_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait, so no wait may be long
+RELEASE_SECONDS = 1.0  # for a reader to let go of its device
 
 
 def prefetched(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
@@ -21,17 +23,22 @@ def prefetched(items: Generator[Item, None, None]) -> Generator[Item, None, None
             yield item
 
 
-def newest(items: Generator[Item | None, None, None]) -> Generator[Item, None, None]:
+def newest(
+    items: Generator[Item | None, None, None], idle: float | None = None
+) -> Generator[Item | None, None, None]:
     """Give the newest item each time, dropping those that came while the caller was busy.
 
-    None stands for no item: a source that is waiting gives it, so that it can be stopped.
+    Args:
+        items: A source that is waiting gives None, so that it can be stopped.
+        idle: Give None whenever no item has come for this many seconds.
     """
     changed = Condition()
     slot: deque[Item] = deque(maxlen=1)
-    ended: list[Exception | None] = []
+    failure: Exception | None = None
+    ended = False
 
     def read() -> None:
-        failure = None
+        nonlocal failure, ended
         try:
             with closing(items):
                 for item in items:
@@ -44,7 +51,7 @@ def newest(items: Generator[Item | None, None, None]) -> Generator[Item, None, N
         except Exception as error:  # raised again on the caller's thread
             failure = error
         with changed:
-            ended.append(failure)
+            ended = True
             changed.notify()
 
     reader = Thread(target=read, daemon=True)
@@ -52,13 +59,14 @@ def newest(items: Generator[Item | None, None, None]) -> Generator[Item, None, N
     try:
         while True:
             with changed:
-                changed.wait_for(lambda: slot or ended)
-                if not slot:
+                changed.wait_for(lambda: slot or ended, idle or WAKE_SECONDS)
+                if ended and not slot:
                     break
-                item = slot.pop()
-            yield item
-        if ended[0] is not None:
-            raise ended[0]
+                item = slot.pop() if slot else None
+            if item is not None or idle is not None:
+                yield item
+        if failure is not None:
+            raise failure
     finally:
-        ended.append(None)
-        reader.join(1.0)  # let it release the device
+        ended = True
+        reader.join(RELEASE_SECONDS)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, Generator, Iterator
 
 from mmhri.runtime.errors import InputError, require
 from mmhri.runtime.files import PathLike, blamed_on
 from mmhri.runtime.frames import Frame
-from mmhri.runtime.sources.bag_cameras import SDK_PREFIX, ros_cameras, sdk_cameras
+from mmhri.runtime.sources.bag_cameras import SDK_COLOR, SDK_PREFIX, ros_cameras, sdk_cameras
 from mmhri.runtime.sources.pairing import nearest_pairs
 from mmhri.runtime.sources.realsense import realsense_frames
 from mmhri.runtime.sources.ros_messages import color_of
+
+STAMPS_COMPARED = 5
 
 
 def is_bag(path: Path) -> bool:
@@ -28,39 +32,56 @@ def _timed(reader: Any, topic: str | None, stamped: bool) -> Iterator[tuple[floa
 
 
 def _is_stamped(reader: Any, topic: str | None) -> bool:
-    times = _timed(reader, topic, stamped=True)
-    return topic is None or any(time for time, _ in (next(times, (0, None)) for _ in range(2)))
+    """Some drivers leave the stamp at 0, or set it once."""
+    stamps = [time for time, _ in islice(_timed(reader, topic, stamped=True), STAMPS_COMPARED)]
+    return len(set(stamps)) > 1 if len(stamps) > 1 else all(stamps)
 
 
-def bag_frames(
-    path: PathLike, color_topic: str | None = None, depth_topic: str | None = None
-) -> Generator[Frame, None, None]:
+@contextmanager
+def _opened(path: PathLike) -> Iterator[Any]:
     require("rosbags", "bags", f"{path}: reading a bag")
     from rosbags import rosbag1, rosbag2
     from rosbags.highlevel import AnyReader, AnyReaderError
     from rosbags.typesys import Stores, get_typestore
 
-    def opened() -> Any:
-        # ROS 2 bags from before Iron hold no message definitions.
-        ros2 = Path(path).suffix != ".bag"
-        return AnyReader(
-            [Path(path)], default_typestore=get_typestore(Stores.ROS2_HUMBLE) if ros2 else None
-        )
+    # ROS 2 bags from before Iron hold no message definitions.
+    types = None if Path(path).suffix == ".bag" else get_typestore(Stores.ROS2_HUMBLE)
+    with blamed_on(path, "a readable bag"):
+        try:
+            with AnyReader([Path(path)], default_typestore=types) as reader:
+                yield reader
+        except (AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError) as error:
+            raise InputError(f"not a readable bag: {error}") from error
 
-    try:
-        # Each topic has a reader of its own, since a reader can be in only one place.
-        with blamed_on(path, "a readable bag"), opened() as colors, opened() as depths:
-            from_sdk = any(c.topic.startswith(SDK_PREFIX) for c in colors.connections)
-            if from_sdk and colors.is2:
-                yield from realsense_frames(path)
-                return
-            cameras = (
-                sdk_cameras(colors) if from_sdk else ros_cameras(colors, color_topic, depth_topic)
-            )
-            stamped = not from_sdk and all(_is_stamped(colors, topic) for topic in cameras[:2])
-            series = (_timed(r, topic, stamped) for r, topic in zip((colors, depths), cameras[:2]))
-            for time, color, depth in nearest_pairs(*series):
-                metres = None if depth is None else cameras.metres(depth)
-                yield Frame(color_of(color), time, metres, cameras.intrinsics)
-    except (AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError) as error:
-        raise InputError(f"{path}: not a readable bag: {error}") from error
+
+def _is_from_sdk(reader: Any) -> bool:
+    return any(connection.topic.startswith(SDK_PREFIX) for connection in reader.connections)
+
+
+def bag_frames(
+    path: PathLike, color_topic: str | None = None, depth_topic: str | None = None
+) -> Generator[Frame, None, None]:
+    # Each topic has a reader of its own, since a reader can be in only one place.
+    with _opened(path) as reader, _opened(path) as depth_reader:
+        from_sdk = _is_from_sdk(reader)
+        if from_sdk and reader.is2:
+            yield from realsense_frames(path)
+            return
+        cameras = sdk_cameras(reader) if from_sdk else ros_cameras(reader, color_topic, depth_topic)
+        topics = cameras.color_topic, cameras.depth_topic
+        stamped = not from_sdk and all(_is_stamped(reader, topic) for topic in topics)
+        colors = _timed(reader, cameras.color_topic, stamped)
+        depths = _timed(depth_reader, cameras.depth_topic, stamped)
+        for time, color, depth in nearest_pairs(colors, depths):
+            metres = None if depth is None else cameras.metres(depth)
+            yield Frame(color_of(color), time, metres, cameras.intrinsics, trusted=from_sdk)
+
+
+def bag_length(path: PathLike, color_topic: str | None = None) -> int:
+    with _opened(path) as reader:
+        if _is_from_sdk(reader):
+            counted = [c for c in reader.connections if c.topic.endswith(SDK_COLOR)]
+        else:
+            topic = ros_cameras(reader, color_topic, "none").color_topic
+            counted = [c for c in reader.connections if c.topic == topic]
+        return sum(connection.msgcount for connection in counted)

@@ -10,27 +10,44 @@ import numpy as np
 from mmhri.runtime.errors import InputError, require
 from mmhri.runtime.files import PathLike, to_metres
 from mmhri.runtime.frames import Frame, Intrinsics
+from mmhri.runtime.sources.alignment import DepthAligner
 
 SIZE, FPS = (640, 480), 30
 TIMEOUT_MS = 3000
 
 
+def _camera(stream: Any) -> tuple[Intrinsics, tuple[int, int]]:
+    """The SDK's three Brown-Conrady models order their coefficients as OpenCV does."""
+    lens = stream.as_video_stream_profile().get_intrinsics()
+    intrinsics = Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy, lens.coeffs)
+    return intrinsics, (lens.width, lens.height)
+
+
 def _frames(rs: Any, pipeline: Any, profile: Any) -> Generator[Frame, None, None]:
     scale = profile.get_device().first_depth_sensor().get_depth_scale()
-    lens = profile.get_stream(rs.stream.color).as_video_stream_profile().get_intrinsics()
-    intrinsics, align = Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy), rs.align(rs.stream.color)
+    color_stream, depth_stream = map(profile.get_stream, (rs.stream.color, rs.stream.depth))
+    intrinsics, size = _camera(color_stream)
+    extrinsics = depth_stream.get_extrinsics_to(color_stream)
+    rotation = np.reshape(extrinsics.rotation, (3, 3)).T  # the SDK lists it by columns
+    # The SDK's own alignment holds the GIL, which would stall the pipeline on every frame.
+    align = DepthAligner(
+        *_camera(depth_stream), intrinsics, size, rotation, np.array(extrinsics.translation)
+    )
     start = None
-    while (waited := pipeline.try_wait_for_frames(TIMEOUT_MS))[0]:
-        frames = align.process(waited[1])
+    while True:
+        delivered, frames = pipeline.try_wait_for_frames(TIMEOUT_MS)
+        if not delivered:
+            return
         color, depth = frames.get_color_frame(), frames.get_depth_frame()
-        if color and depth:
-            # Both are copies: the SDK lends its buffers, and stalls when they are kept.
-            pixels = np.array(color.get_data())
-            if color.profile.format() != rs.format.bgr8:
-                pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-            start = color.timestamp if start is None else start
-            metres = to_metres(np.asarray(depth.get_data()), scale)
-            yield Frame(pixels, (color.timestamp - start) / 1000, metres, intrinsics)
+        if not (color and depth):
+            continue
+        # Both are copies: the SDK lends its buffers, and stalls when they are kept.
+        pixels = np.array(color.get_data())
+        metres = align(to_metres(np.asarray(depth.get_data()), scale))
+        if color.profile.format() != rs.format.bgr8:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+        start = color.timestamp if start is None else start
+        yield Frame(pixels, (color.timestamp - start) / 1000, metres, intrinsics, trusted=True)
 
 
 def realsense_frames(recording: PathLike | None = None) -> Generator[Frame, None, None]:

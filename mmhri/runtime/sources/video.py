@@ -1,85 +1,96 @@
-"""Video files, network streams and plain cameras."""
+"""Video files."""
 
 from __future__ import annotations
 
+import logging
 import os
-import time
 from typing import Any, Generator
-
-import cv2
-import numpy as np
 
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike
 from mmhri.runtime.frames import Frame
+from mmhri.runtime.sources.decoding import Decoder, decoding, is_untimed
+from mmhri.runtime.sources.frame_times import DEFAULT_FPS
 
-STREAM_TIMEOUT = 10.0  # seconds
-QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-
-
-def _upright(picture: Any, stream: Any) -> np.ndarray:
-    color = picture.to_ndarray(format="bgr24")
-    # PyAV 12, the last for Python 3.8, has the rotation on the stream.
-    older = getattr(stream, "side_data", {}).get("DISPLAYMATRIX", 0)
-    turns = round(getattr(picture, "rotation", older) / 90) % 4
-    return cv2.rotate(color, QUARTER_TURNS[turns]) if turns else color
+MICROSECOND = 1e-6  # the unit of a container's duration
+STATING_DURATION = ("matroska", "flv", "asf", "mxf")  # for others, FFmpeg measures what is there
+SLACK = 0.1  # seconds by which a whole file may end before its stated duration
 
 
-def _decode(url: str, name: PathLike, timeout: float | None) -> Generator[Frame, None, None]:
-    import av
+class _Extent:
+    """Compares the packets that a file holds with what its header promises."""
 
-    # Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
-    lenient: dict = {} if int(av.__version__.split(".")[0]) >= 19 else {"metadata_errors": "ignore"}
-    count = packets = 0
-    try:
-        with av.open(url, timeout=timeout, **lenient) as container:
-            if not container.streams.video or container.format.name == "tty":
-                raise InputError(f"{name}: not a readable video: it holds no pictures")
-            stream, start = container.streams.video[0], None
-            stream.thread_type = (
-                "SLICE" if timeout else "AUTO"
-            )  # decoding frames at once adds delay
-            for packet in container.demux(stream):
-                packets += packet.size > 0
-                for picture in packet.decode():
-                    untimed = picture.pts is None
-                    seconds = count / (stream.guessed_rate or 30) if untimed else picture.time
-                    start = seconds if start is None else start
-                    yield Frame(_upright(picture, stream), float(seconds - start))
-                    count += 1
-            if timeout and count and container.duration is None:
-                raise InputError(f"{name}: the stream broke off")
-            # Only MP4's index is exact; other containers estimate their length.
-            if "mp4" in container.format.name and packets < stream.frames - 1:
-                raise InputError(f"{name}: cut short: it has {packets} of {stream.frames} frames")
-    except av.FFmpegError as error:
-        where = f"damaged after frame {count}" if count else "not a readable video"
-        raise InputError(f"{name}: {where}: {error.strerror}") from None
-    if not count:
-        raise InputError(f"{name}: not a readable video: it holds no frames")
+    def __init__(self, decoder: Decoder) -> None:
+        self.container, self.stream = decoder.container, decoder.stream
+        self.packets = 0  # of video
+        self.end = 0.0  # seconds, of any stream: the sound may outlast the pictures
+        self.last_dts: int | None = None
+        self.last_step = 0.0
+        self.torn = False
+
+    def add(self, packet: Any) -> None:
+        if not packet.size:
+            return
+        self.torn = packet.is_corrupt  # the last packet's flag says that it was read only in part
+        tick = packet.dts if packet.pts is None else packet.pts
+        if tick is not None:
+            self.end = max(self.end, (tick + (packet.duration or 0)) * float(packet.time_base))
+        if packet.stream.index == self.stream.index:
+            self.packets += 1
+            if packet.dts is not None and self.last_dts is not None:
+                self.last_step = (packet.dts - self.last_dts) * float(packet.time_base)
+            self.last_dts = packet.dts
+
+    def check(self) -> None:
+        kind, promised = self.container.format.name, self.stream.frames
+        if "mp4" in kind and self.packets < promised - 1:
+            raise InputError(f"cut short: it has {self.packets} of {promised} frames")
+        stated = 0.0
+        if kind == "avi":  # it counts ticks, which may outnumber the frames
+            stated = promised * float(self.stream.time_base)
+        elif kind.startswith(STATING_DURATION):
+            stated = (self.container.duration or 0) * MICROSECOND
+        if self.end + self.last_step + SLACK < stated:
+            raise InputError(f"cut short: it has {self.end:.1f} of {stated:.1f} seconds")
+        if self.torn:
+            raise InputError(f"cut short: it ends within frame {self.packets}")
 
 
-def video_frames(path: PathLike) -> Generator[Frame, None, None]:
+def _opened(path: PathLike) -> Any:
     # FFmpeg would take the start of a relative name with a colon in it for a protocol.
-    return _decode(os.path.abspath(path), path, None)
+    return decoding(os.path.abspath(path), path)
 
 
-def stream_frames(url: str, name: str) -> Generator[Frame, None, None]:
-    return _decode(url, name, STREAM_TIMEOUT)
+def video_frames(path: PathLike, fps: float | None = None) -> Generator[Frame, None, None]:
+    """Give a video's frames at their own times, or at ``fps`` if it holds none."""
+    with _opened(path) as decoder:
+        container, stream = decoder.container, decoder.stream
+        untimed = is_untimed(container)
+        rate = float(stream.guessed_rate or DEFAULT_FPS)
+        if untimed and fps is not None:
+            rate = fps
+        extent, start = _Extent(decoder), None
+        for packet in container.demux():
+            extent.add(packet)
+            if packet.stream.index != stream.index:
+                continue
+            for frame, color in decoder.decode(packet):
+                if untimed and fps is None and decoder.count == 1:
+                    logging.getLogger("mmhri").warning(
+                        "%s: holds no times; taking %g frames a second, which --fps sets",
+                        path,
+                        rate,
+                    )
+                seconds = decoder.count / rate if untimed or frame.pts is None else frame.time
+                start = seconds if start is None else start
+                yield Frame(color, seconds - start)
+        if not decoder.count:
+            raise InputError("not a readable video: it holds no frames")
+        extent.check()
 
 
-def camera_frames(index: int) -> Generator[Frame, None, None]:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    camera, start = cv2.VideoCapture(index), None
-    try:
-        if not camera.isOpened():
-            raise InputError(f"{index}: no such file, and no camera with this index can be opened")
-        while True:
-            delivered, color = camera.read()
-            if not delivered:
-                raise InputError(f"{index}: the camera stopped giving frames")
-            now = time.monotonic()
-            start = now if start is None else start
-            yield Frame(color, now - start)
-    finally:
-        camera.release()
+def video_length(path: PathLike) -> int | None:
+    """Estimate the number of frames."""
+    with _opened(path) as decoder:
+        seconds = (decoder.container.duration or 0) * MICROSECOND
+        return decoder.stream.frames or round(seconds * (decoder.stream.average_rate or 0)) or None

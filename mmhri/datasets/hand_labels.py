@@ -7,6 +7,7 @@ and for one in between the network may choose.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
@@ -21,8 +22,10 @@ HAGRID_SHAPES = dict(
     palm="palm", stop="palm", fist="fist", like="thumbs_up", dislike="thumbs_down",
     one="one", peace="victory", ok="ok", rock="rock", call="call",
 )  # fmt: skip
-# The clips of IRI in which the raised hand is meant to have one shape.
-CLIP_SHAPES = dict(yes="thumbs_up", stop="palm")
+# The clips of IRI in which the raised hand is meant to have one shape, and the part of the time
+# that it is up in which it has that shape. They label the distant hands that MediaPipe misses.
+CLIP_SHAPES = dict(yes="thumbs_up", stop="palm", come="other")
+HELD = (0.35, 0.8)
 
 Range = tuple[float, float]
 STRAIGHT, CURLED = (0.85, 1.0), (0.0, 0.4)
@@ -71,7 +74,21 @@ def pattern_misses(landmarks: Tensor, chirality: Tensor) -> Tensor:
     return torch.stack(misses, 1)
 
 
-def allowed_classes(record: dict, misses: dict[str, float]) -> set[str]:
+def held_frames(records: Sequence[dict]) -> set[int]:
+    """Give the indices of the records in which a clip's busier arm is holding its gesture."""
+    arms: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, record in enumerate(records):
+        if "frame" in record:
+            arms[record["group"]][record["side"]].append(index)
+    held: set[int] = set()
+    for sides in arms.values():
+        indices = max(sides.values(), key=len)
+        start, end = (round(share * len(indices)) for share in HELD)
+        held.update(indices[start:end])
+    return held
+
+
+def allowed_classes(record: dict, misses: dict[str, float], held: bool) -> set[str]:
     """Give the classes that one patch may belong to."""
     kind, label = record["kind"], record.get("label")
     if kind == "background":
@@ -81,7 +98,7 @@ def allowed_classes(record: dict, misses: dict[str, float]) -> set[str]:
     if kind == "crop":
         return {HAGRID_SHAPES.get(label, "other")}
     if "frame" in record:
-        return _allowed_in_video(record, misses)
+        return _allowed_in_video(record, misses, held)
     near = {shape for shape, miss in misses.items() if miss < NEAR_MISS}
     if label == "coco":  # at work or at play, where a closed hand is holding something
         return {"other", "no_hand"} if kind == "wrist" else {"other", *(near - {"fist"})}
@@ -91,17 +108,17 @@ def allowed_classes(record: dict, misses: dict[str, float]) -> set[str]:
     return {shape} if misses.get(shape, 0) < FAR_MISS else {shape, "other"}
 
 
-def _allowed_in_video(record: dict, misses: dict[str, float]) -> set[str]:
-    meant = CLIP_SHAPES.get(record["label"])
-    if record["kind"] == "wrist":
-        return {"other", "no_hand", *([meant] if meant else ["palm", "one"])}
-    if meant and misses[meant] < NEAR_MISS:
-        return {meant}
+def _allowed_in_video(record: dict, misses: dict[str, float], held: bool) -> set[str]:
+    found = record["kind"] == "hand"
+    if meant := CLIP_SHAPES.get(record["label"]):
+        sure = held or (found and misses.get(meant, 0) < NEAR_MISS)
+        return {meant} if sure else {meant, "other"}
+    if not found:  # too small or blurred for MediaPipe, but a raised arm does end in a hand
+        return {"palm", "fist", "one", "other"}
     exact = {shape for shape, miss in misses.items() if miss == 0}
-    if len(exact) == 1 and record["pixels"] >= TRUSTED_PIXELS:
+    if len(exact) == 1 and record["pixels"] >= TRUSTED_PIXELS and chirality_of(record):
         return exact
-    near = {shape for shape, miss in misses.items() if miss < NEAR_MISS}
-    return {"other", *near, *([meant] if meant else [])}
+    return {"other", *(shape for shape, miss in misses.items() if miss < NEAR_MISS)}
 
 
 def chirality_of(record: dict) -> float:
@@ -111,6 +128,11 @@ def chirality_of(record: dict) -> float:
         on_the_right = record["side"] == "right"
         return 0.0 if on_the_right != (right > 0.5) else (1.0 if on_the_right else -1.0)
     return float(right > SURE_SIDE) - float(right < 1 - SURE_SIDE)
+
+
+def _has_box(record: dict) -> bool:
+    """In video, the arm's guess is the only box that the blurriest hands have."""
+    return record["kind"] in ("crop", "hand") or "frame" in record
 
 
 def hand_targets(records: Sequence[dict]) -> dict[str, Tensor]:
@@ -127,12 +149,11 @@ def hand_targets(records: Sequence[dict]) -> dict[str, Tensor]:
         pattern_misses(landmarks, torch.where(chirality == 0, side, chirality)) for side in (1, -1)
     )
     misses = torch.minimum(as_right, as_left).tolist()
+    held = held_frames(records)
     allowed, has_landmarks = [], []
-    for record, row in zip(records, misses, strict=True):
+    for index, (record, row) in enumerate(zip(records, misses, strict=True)):
         by_shape = dict(zip(SHAPES, row, strict=True))
-        classes = allowed_classes(record, by_shape)
-        if record["kind"] == "hand" and not chirality_of(record) and "frame" in record:
-            classes |= {"other"}
+        classes = allowed_classes(record, by_shape, index in held)
         allowed.append([name in classes for name in CLASSES])
         contradicted = min(by_shape.get(name, 0) for name in classes) > FAR_MISS
         has_landmarks.append("landmarks" in record and not contradicted)
@@ -143,6 +164,6 @@ def hand_targets(records: Sequence[dict]) -> dict[str, Tensor]:
         chirality=chirality,
         extent=torch.tensor([record["extent"] for record in records]),
         pixels=torch.tensor([float(record["pixels"]) for record in records]),
-        has_box=torch.tensor([record["kind"] in ("crop", "hand") for record in records]),
+        has_box=torch.tensor([_has_box(record) for record in records]),
         tight=torch.tensor([record["kind"] == "crop" for record in records]),
     )

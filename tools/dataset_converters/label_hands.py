@@ -159,10 +159,10 @@ class Labeller:
         """Keep a hand that MediaPipe finds, or else the place where the arm puts it."""
         found = self.find(color, arm)
         box = _box_at(arm.search_square()[:2], HAND_LENGTH * arm.body)
-        if found is None:
-            self.add(color, box, None, kind="wrist", **record)
-        else:
+        if found is not None:
             self.add(color, found.box(), found, kind="hand", **record)
+        elif _is_in_view(arm.search_square()[:2], color):
+            self.add(color, box, None, kind="wrist", **record)
         return found
 
     def add_background(
@@ -174,8 +174,7 @@ class Labeller:
         for joint in self.rng.permutation([joints.HEAD, *joints.TORSO, *joints.ELBOWS]):
             centre = keypoints[joint, :2] + self.rng.normal(0, 0.2 * body, 2)
             clear = all(np.abs(centre - h).max() > PATCH_WIDENING / 2 * length for h in hands)
-            in_view = ((centre > 0) & (centre < color.shape[1::-1])).all()
-            if clear and in_view and keypoints[joint, 2] > 0:
+            if clear and _is_in_view(centre, color) and keypoints[joint, 2] > 0:
                 self.add(color, _box_at(centre, length), None, kind="background", group=group)
                 return
 
@@ -186,6 +185,10 @@ class Labeller:
 
 def _box_at(centre: tuple | np.ndarray, length: float) -> np.ndarray:
     return np.concatenate([np.subtract(centre, length / 2), np.add(centre, length / 2)])
+
+
+def _is_in_view(point: tuple | np.ndarray, color: np.ndarray) -> bool:
+    return 0 < point[0] < color.shape[1] and 0 < point[1] < color.shape[0]
 
 
 def _files(folder: Path, suffix: str) -> Iterator[Path]:

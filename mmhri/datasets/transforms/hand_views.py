@@ -21,7 +21,8 @@ LUMA = (0.114, 0.587, 0.299)  # of B, G and R
 BLOCK = 8  # pixels across a block of JPEG and of most video codecs
 BLUR_RADIUS = 5  # pixels
 THUMBS = slice(CLASSES.index("thumbs_up"), CLASSES.index("thumbs_down") + 1)
-OTHER, NO_HAND = CLASSES.index("other"), CLASSES.index("no_hand")
+CALL, OTHER, NO_HAND = map(CLASSES.index, ("call", "other", "no_hand"))
+LEANING, TURNED_OVER, UPSIDE_DOWN = 35, 70, 120  # degrees
 
 
 def _uniform(like: Tensor, low: float, high: float, *shape: int) -> Tensor:
@@ -58,7 +59,7 @@ class RandomHandView:
         fill: The range of the hand's size, as a share of the crop's.
         shift: The standard deviation of the hand's distance from the centre, in crops.
         degrees: The standard deviation of the turn.
-        spin: The chance of any turn at all. Such a hand teaches the features but has no name.
+        spin: The chance of any turn at all, for a hand with landmarks.
         paste: The chance that a patch with real surroundings gets other ones.
     """
 
@@ -111,7 +112,7 @@ class RandomHandView:
         outside = (in_boxes.abs() - batch["extent"][:, None, None] / 2).clamp(min=0).norm(dim=-1)
         feather = _log_uniform(images, 0.04, 0.5, 1, 1)
         alpha = (1 - outside / feather).clamp(0, 1)[:, None]
-        pasted = batch["tight"] | (_chance(images, self.paste) & batch["has_box"])
+        pasted = batch["tight"] | (_chance(images, self.paste) & batch["has_landmarks"])
         pasted |= _chance(images, 0.4) & ~batch["allowed"][:, :NO_HAND].any(1)
         backgrounds = F.interpolate(batch["backgrounds"].float(), self.size, mode="bilinear")
         colour_gap = (images - backgrounds).mean((2, 3), keepdim=True)
@@ -121,13 +122,18 @@ class RandomHandView:
 
     @staticmethod
     def _allowed_when_turned(allowed: Tensor, radians: Tensor) -> Tensor:
-        """A far-turned hand may lose its name or gain one, and a sideways thumb has none."""
-        unknown = torch.ones_like(allowed)
-        unknown[:, NO_HAND] = False
-        was_thumb = allowed[:, THUMBS].any(1) & ~allowed[:, OTHER]
-        sideways = (radians.abs() > math.radians(60)) & (radians.abs() < math.radians(120))
-        unknown[:, :OTHER] = ~(was_thumb & sideways)[:, None]
-        return torch.where((radians.abs() > math.radians(35))[:, None], unknown, allowed)
+        """A shape loses its name as it turns over, and a hand that had none may gain one."""
+        degrees = radians.abs().rad2deg()[:, None]
+        leaning = allowed.clone()
+        leaning[:, :OTHER] |= allowed[:, OTHER, None]
+        leaning[:, OTHER] = True
+        turned_over = leaning.clone()
+        turned_over[:, :OTHER] = allowed[:, OTHER, None]
+        turned_over[:, CALL] |= allowed[:, CALL]  # it is made at any angle
+        was_thumb = allowed[:, THUMBS].any(1, keepdim=True)
+        turned_over[:, THUMBS] |= was_thumb & (degrees > UPSIDE_DOWN)
+        turned = torch.where(degrees > TURNED_OVER, turned_over, leaning)
+        return torch.where(degrees > LEANING, turned, allowed)
 
 
 @TRANSFORMS.register_module()

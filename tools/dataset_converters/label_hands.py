@@ -39,6 +39,7 @@ OFF_CENTRE_PENALTY = 20  # log odds for each squared view's width, to prefer thi
 WRIST, MIDDLE_KNUCKLE = 0, 9
 FOUND = 0.7  # the least probability of a hand that is taken as a label
 FLESH = 0.07  # margin around the landmarks, as a share of their span, that gives HaGRID's boxes
+CLIPS_BETWEEN_SAVES = 20  # so that an interrupted run leaves labels that can be used
 SMALLEST_COCO_HAND = 22  # pixels
 CROP_QUALITY, PATCH_QUALITY = 92, 78  # WebP's; in a crop every pixel counts
 UP, LEFT, RIGHT = np.array([[0, -1], [-1, 0], [1, 0]])
@@ -241,7 +242,9 @@ def label_photos(labeller: Labeller, folder: Path, step: int) -> None:
 def label_videos(labeller: Labeller, folder: Path, step: int) -> None:
     """The raised hands in every ``step``-th frame. A clip's folder is its label."""
     pipeline = Pipeline()
-    for path in _files(folder, ".mp4"):
+    for number, path in enumerate(_files(folder, ".mp4")):
+        if number and number % CLIPS_BETWEEN_SAVES == 0:
+            labeller.save()
         pipeline.reset()
         for index, frame in enumerate(open_source(path)):
             pose = None if index % step else pipeline.update(frame).pose

@@ -2,4 +2,5 @@
 _base_ = "hands_onnxruntime.py"
 
 precision = "int8"
-int8_layers = r"/hand_trunk"
+# Not the first layer, which is slower in INT8, nor the last.
+int8_layers = r"/hand_trunk\.[2-9]|/hand_neck"

@@ -103,6 +103,8 @@ def _install_with_overrides(*arguments: str) -> None:
 
     import tomllib
 
+    # Uncompiled, the first run would be slow, and would print OpenMMLab's SyntaxWarnings.
+    os.environ.setdefault("UV_COMPILE_BYTECODE", "1")
     overrides = tomllib.loads(PYPROJECT.read_text("utf-8"))["tool"]["uv"]["override-dependencies"]
     with TemporaryDirectory() as folder:
         Path(folder, "overrides.txt").write_text("\n".join(overrides), "utf-8")

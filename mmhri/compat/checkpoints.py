@@ -28,10 +28,11 @@ def _statistic(owner: Any, name: str) -> Any:
 
 
 def _allowed() -> list:
+    """List what a checkpoint may hold beside tensors: NumPy's arrays and mmengine's records."""
     rebuilders = [np.zeros(1).__reduce__()[0], np.float64(0).__reduce__()[0]]
     # NumPy 2 renamed the module that these are pickled under.
     renamed = [(f, f"numpy.core.multiarray.{f.__name__}") for f in rebuilders]  # type: ignore
-    dtypes = [type(np.dtype(code)) for code in "?BbhilqfdeU"]
+    dtypes = [type(np.dtype(code)) for code in "?BbhilqfdeU"]  # booleans, numbers and text
     plain: list = [np.ndarray, np.dtype, ConfigDict, HistoryBuffer, Namespace]
     plain.append((_statistic, "builtins.getattr"))
     return [*rebuilders, *renamed, *dtypes, *plain]
@@ -43,7 +44,7 @@ def _from_bundle(path: str) -> dict:
 
     bundle = Bundle.load(path)
     state = {
-        weight.name[len("model.") :]: torch.tensor(onnx.numpy_helper.to_array(weight))
+        weight.name.removeprefix("model."): torch.tensor(onnx.numpy_helper.to_array(weight))
         for name, graph in bundle.graphs.items()
         if not name.endswith(INT8)
         for weight in onnx.load_from_string(graph).graph.initializer
@@ -95,8 +96,9 @@ def load_state(model: torch.nn.Module, state: dict) -> None:
                 f"and got {tuple(state[name].shape)}"
             )
     missing = set(model.load_state_dict(state, strict=False).missing_keys)
-    for name in (name for name, _ in model.named_parameters() if name in missing):
-        raise InputError(f"does not fit the config: it lacks {name}")
+    for name, _ in model.named_parameters():
+        if name in missing:
+            raise InputError(f"does not fit the config: it lacks {name}")
 
 
 def load_weights(model: torch.nn.Module, path: str) -> dict:

@@ -6,8 +6,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 TYPE_CHECKING = False  # importing typing would slow every interpreter start
 if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
     from types import ModuleType
-    from typing import Any, Callable, Mapping
+    from typing import Any
 
     Fixes = Mapping[str, Callable[[ModuleType], None]]
 

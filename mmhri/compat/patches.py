@@ -27,8 +27,7 @@ def _keep_imports(rewriter: Any) -> None:
         importing = statement.startswith("import ")
         exec(statement, vars(rewriter), None if importing else sys._getframe(1).f_locals)
 
-    if sys.version_info >= (3, 13):
-        rewriter.exec = execute
+    rewriter.exec = execute
 
 
 def _export_without_a_gpu(utils: Any) -> None:
@@ -50,6 +49,16 @@ def _supply_find_loader(caller: Any) -> None:
     caller.pkgutil = SimpleNamespace(find_loader=find_spec)
 
 
+def _restore_numpy_names(caller: Any) -> None:
+    """mmaction2 uses three names that NumPy 2 removed."""
+    from types import ModuleType
+
+    numpy = caller.np
+    caller.np = ModuleType("numpy")  # for this caller alone; other names come from the real one
+    vars(caller.np).update(Inf=numpy.inf, trapz=numpy.trapezoid, in1d=numpy.isin)
+    caller.np.__getattr__ = numpy.__getattribute__
+
+
 PATCHES = {
     "mmcv.utils.ext_loader": _supply_find_loader,
     "mmengine.utils.dl_utils.misc": _supply_find_loader,
@@ -58,4 +67,7 @@ PATCHES = {
     "mmdeploy.core.rewriters.rewriter_utils": _keep_imports,
     "mmengine.config.utils": _list_mmhri,
     "mmaction.utils.dependency": _skip_multimodal,
+    "mmaction.datasets.transforms.pose_transforms": _restore_numpy_names,
+    "mmaction.evaluation.functional.accuracy": _restore_numpy_names,
+    "mmaction.evaluation.metrics.multimodal_metric": _restore_numpy_names,
 }

@@ -6,7 +6,8 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from collections.abc import Callable
+    from typing import Any
 
 
 def _raising_by_name(reason: str) -> Callable[[Any], None]:
@@ -57,10 +58,7 @@ LAST_RESORTS = {
     "mmdeploy.codebase.mmhri.deploy": _alias_of("mmhri.deploy"),
     # xtcocotools does not build on Python 3.12 and later.
     "xtcocotools": _alias_of("pycocotools"),
-    "xtcocotools.coco": _alias_of("pycocotools.coco"),
-    "xtcocotools.cocoeval": _alias_of("pycocotools.cocoeval"),
+    "xtcocotools.coco": _alias_of("mmhri.compat.keypoint_eval"),
+    "xtcocotools.cocoeval": _alias_of("mmhri.compat.keypoint_eval"),
     "xtcocotools.mask": _alias_of("pycocotools.mask"),
 }
-
-# Used in place of the real module, which is built against NumPy 1.
-REPLACEMENTS = {"xtcocotools._mask": _alias_of("pycocotools._mask")}

@@ -15,13 +15,22 @@ from mmhri.runtime import InputError
 WITHOUT = """
 import sys
 from mmhri.compat import patches, stand_ins
-for fixes in (patches.PATCHES, stand_ins.LAST_RESORTS, stand_ins.REPLACEMENTS):
+for fixes in (patches.PATCHES, stand_ins.LAST_RESORTS):
     for name in [name for name in fixes if name.startswith({prefix!r})]:
         del fixes[name]
 """
 BASE = (
     "from mmengine import Config; Config.fromstring('_base_ = \"mmhri::_base_/msrc12.py\"', '.py')"
 )
+CHECK_FOR_OPS = "from {} import {} as check; assert check()"
+IMPORT_BY_NAME = (
+    "from mmdeploy.core.rewriters.rewriter_utils import eval_with_import as e; e('os.sep')"
+)
+AREA_UNDER_RECALL = """
+import numpy as np
+from mmaction.evaluation import average_recall_at_avg_proposals as recall
+recall(dict(clip=np.array([[0.0, 1]])), dict(clip=np.array([[0.0, 1, 1]])), 1, 1)
+"""
 FOR_TENSORRT = """
 from mmdeploy.apis.utils.utils import check_backend_device
 from mmengine import Config
@@ -42,15 +51,21 @@ def python(program, **options):
         ("mmcv._ext", "import mmcv.ops", "mmcv._ext"),
         ("mmaction.models.localizers", "import mmaction.models", "drn"),
         ("mmaction.utils", "import mmaction.models", "transformers"),
-        ("xtcocotools", "import xtcocotools.coco", ""),
+        ("xtcocotools", "import xtcocotools.coco", "xtcocotools"),
         ("mmdeploy.apis", FOR_TENSORRT, "cpu is invalid"),
         ("mmengine.config", BASE, "does not support"),
-        pytest.param(
-            "mmdeploy.core",
-            "from mmdeploy.core.rewriters import rewriter_utils as r; r.eval_with_import('os.sep')",
-            "NameError",
-            marks=pytest.mark.skipif(sys.version_info < (3, 13), reason="breaks from Python 3.13"),
+        ("mmdeploy.core", IMPORT_BY_NAME, "NameError"),
+        (
+            "mmcv.utils",
+            CHECK_FOR_OPS.format("mmcv.utils.ext_loader", "check_ops_exist"),
+            "find_loader",
         ),
+        (
+            "mmengine.utils",
+            CHECK_FOR_OPS.format("mmengine.utils.dl_utils", "mmcv_full_available"),
+            "find_loader",
+        ),
+        ("mmaction.evaluation", AREA_UNDER_RECALL, "trapz"),
         ("mmdeploy.codebase", "import mmdeploy.codebase.mmhri.deploy", "mmdeploy.codebase.mmhri"),
     ],
 )

@@ -10,6 +10,7 @@ from mmhri.runtime.engines import Engine, has_vnni, load_failure
 from mmhri.runtime.engines.jetson import import_onnxruntime
 
 onnxruntime = import_onnxruntime()
+onnxruntime.disable_telemetry_events()  # for Windows, and if it was imported before mmhri
 CPU = "CPUExecutionProvider"
 FATAL_ONLY = 4  # a log level: other failures are raised
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+FACING = 0.5  # from this probability on, somebody faces the camera
+
 
 @dataclass(frozen=True)
 class Hand:
@@ -31,13 +33,13 @@ class Person:
     Attributes:
         person: An id, from 1, that lasts while this person stays.
         box: [x1, y1, x2, y2] around the upper body, within the frame.
-        facing: The probability that they face the camera. None if the pose model cannot tell.
+        facing: The probability that they face the camera.
         distance: Metres to their torso. None without depth.
     """
 
     person: int
     box: np.ndarray
-    facing: float | None
+    facing: float
     distance: float | None
 
 
@@ -50,9 +52,10 @@ class Pose:
         keypoints: (10, 3) x and y in the frame's pixels, and a score. None for a skeleton file.
         keypoints_3d: (10, 3) metres in the camera frame. None without depth.
         box: [x1, y1, x2, y2] around the upper body, within the frame. None for a skeleton file.
-        facing: The probability that they face the camera. None if the pose model cannot tell.
+        facing: The probability that they face the camera. None for a skeleton file.
         people: Everybody in view, this person included.
         hands: ``left`` and ``right``. A hand is None if it is not seen or was not looked at.
+        challenger: A bystander who has raised a hand, and is being listened to as well.
     """
 
     person: int
@@ -62,3 +65,4 @@ class Pose:
     facing: float | None = None
     people: list[Person] = field(default_factory=list)
     hands: dict[str, Hand | None] = field(default_factory=lambda: dict(left=None, right=None))
+    challenger: Pose | None = None

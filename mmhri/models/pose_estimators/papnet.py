@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -165,7 +166,7 @@ def predict_poses(
         if given_box:
             truth = sample.gt_instances
             box = upper_body_box(truth.keypoints[0][truth.keypoints_visible[0] > 0])
-            found = stages.joints_near(color, box, careful=True)
+            found = stages.joints_near(color, box)
         else:
             found = stages.find(color, sample.get("depth"))
         sample.pred_instances = pose_instances(found)

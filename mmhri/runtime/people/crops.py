@@ -12,6 +12,8 @@ from mmhri.runtime.people.joints import HIPS, NECK, body_size
 BOX_WIDENING = 1.4  # keeps a raised or outstretched hand inside
 TORSO_WIDENING = 3.0
 NEAREST_DEPTH = 0.5  # metres
+DARK = 60.0  # a crop with a lower mean level is brightened to this
+MOST_GAIN = 16.0
 
 
 class Square(NamedTuple):
@@ -51,6 +53,16 @@ class Square(NamedTuple):
 def warp(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
     """Cut a crop; what lies outside the image is black."""
     return cv2.warpAffine(image, matrix, (size, size), flags=cv2.INTER_LINEAR)
+
+
+def brightened(crop: np.ndarray) -> np.ndarray:
+    """Turn up a dark crop, as a camera's gain would, but without burning out what is bright."""
+    samples = crop[::8, ::8]
+    mean = samples.sum() / max(np.count_nonzero(samples), 1)  # black is outside the frame
+    if mean >= DARK:
+        return crop
+    gain = min(DARK / max(mean, 1), MOST_GAIN, 255 / max(np.percentile(samples, 97), 1))
+    return cv2.convertScaleAbs(crop, alpha=float(gain))
 
 
 def warp_rgbd(

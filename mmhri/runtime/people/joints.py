@@ -17,6 +17,8 @@ TORSO = [HEAD, NECK, *SHOULDERS, *HIPS]
 MIRROR = [0, 1, 3, 2, 5, 4, 7, 6, 9, 8]
 BONES = ((0, 1), (1, 2), (1, 3), (2, 4), (3, 5), (4, 6), (5, 7), (2, 8), (3, 9), (8, 9))
 SEEN = 0.3  # a joint with a lower score is a guess
+FRONTAL_WIDTH = 0.3  # body sizes across the shoulders, from which a torso counts as frontal
+MOST_LEAN = 0.84  # the tangent of 40 degrees
 
 
 def joint_mapping(names: Sequence[str]) -> np.ndarray:
@@ -42,3 +44,18 @@ def body_size(xy: np.ndarray) -> float:
     spine = abs(points[NECK] - (points[LEFT_HIP] + points[RIGHT_HIP]) / 2)
     across = abs(points[LEFT_SHOULDER] - points[RIGHT_SHOULDER])
     return float(max(spine, 1.3 * across, 1.8 * abs(points[HEAD] - points[NECK]), 1.0))
+
+
+def frontality(xy: np.ndarray) -> float:
+    """Say how far a (10, 2) pose's torso turns to the camera: 0 from the side or behind, to 1."""
+    width = (xy[LEFT_SHOULDER, 0] - xy[RIGHT_SHOULDER, 0]) / body_size(xy)
+    return float(min(max(width / FRONTAL_WIDTH, 0), 1))
+
+
+def is_upright(xy: np.ndarray) -> bool:
+    """Say whether a (10, 2) pose stands or sits, going by its spine and its head."""
+    across, down = (xy[LEFT_HIP] + xy[RIGHT_HIP]) / 2 - xy[NECK]
+    # A spine that points at the camera, as in a press-up, looks short.
+    is_long = down > 0.5 * body_size(xy)
+    head_is_up = xy[HEAD, 1] < xy[NECK, 1]
+    return bool(is_long and head_is_up and abs(across) < MOST_LEAN * down)

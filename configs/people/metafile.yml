@@ -1,0 +1,10 @@
+Collections:
+  - Name: PeopleNet
+    README: configs/people/README.md
+Models:
+  - Name: people_dinov2_teacher
+    In Collection: PeopleNet
+    Config: configs/people/people_dinov2_teacher.py
+  - Name: people_mobile
+    In Collection: PeopleNet
+    Config: configs/people/people_mobile.py

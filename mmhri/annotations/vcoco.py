@@ -1,4 +1,7 @@
-"""V-COCO's official files: the actions, the list of images, and COCO's boxes."""
+"""V-COCO's official files: the actions, the list of images, and COCO's boxes.
+
+Gupta and Malik, "Visual Semantic Role Labeling", 2015: https://arxiv.org/abs/1505.04474
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,8 @@ from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, blamed_on, existing, read_json, read_text
 from mmhri.runtime.interactions.detector import join_role
 
-PERSON = 1
+PERSON = 1  # COCO's category id
+NO_OBJECT = 0  # V-COCO's annotation id for an object that is not in view
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,79 @@ def _beside(actions: Path, *patterns: str) -> Path:
     raise InputError(f"{actions}: needs {patterns[0]} beside it")
 
 
+class _Instances:
+    """COCO's boxes in the listed images. Boxes and labels are looked up by annotation id."""
+
+    def __init__(self, coco: dict, ids: list[int]) -> None:
+        images = {image["id"]: image for image in coco["images"]}
+        self.picture_of = {image_id: picture for picture, image_id in enumerate(ids)}
+        self.files = [images[image_id]["file_name"] for image_id in ids]
+
+        categories = sorted(coco["categories"], key=lambda category: category["id"])
+        label_of = {category["id"]: label for label, category in enumerate(categories)}
+        self.objects = with_nothing([category["name"] for category in categories])
+
+        self.boxes = {NO_OBJECT: np.array(NO_BOX)}
+        self.labels = {NO_OBJECT: len(self.objects) - 1}
+        self.people: list[dict] = []
+        for each in coco["annotations"]:
+            if each["image_id"] not in self.picture_of:
+                continue
+            self.boxes[each["id"]] = _corners(each["bbox"], images[each["image_id"]])
+            self.labels[each["id"]] = label_of[each["category_id"]]
+            if each["category_id"] == PERSON:
+                self.people.append(each)
+
+
+def _corners(bbox: list[float], image: dict) -> np.ndarray:
+    """Convert [x, y, width, height] as the official evaluator does: inclusive, within the image."""
+    x, y, width, height = bbox
+    corners = x, y, x + max(width - 1, 0), y + max(height - 1, 0)
+    right, bottom = image["width"] - 1, image["height"] - 1
+    return np.clip(corners, 0, (right, bottom, right, bottom))
+
+
+def _roles(action: dict) -> tuple[list[int], dict[str | None, list[int]]]:
+    """Give the annotation id of each example's agent, and of its object in each role.
+
+    ``role_object_id`` is a flattened (roles, examples) matrix whose first role is the agent. An
+    action such as ``smile`` has no other role, and is given one with no name and no object.
+    """
+    names = action["role_name"]
+    agents, *objects = np.reshape(action["role_object_id"], (len(names), -1)).tolist()
+    return agents, dict(zip(names[1:], objects)) or {None: [NO_OBJECT] * len(agents)}
+
+
+def _joined(actions: list[dict], coco: _Instances, ids: list[int]) -> VCOCO:
+    """Each action lists every labelled person as an example, with a label of 1 if they do it."""
+    person_of = {person["id"]: row for row, person in enumerate(coco.people)}
+    annotated = np.zeros(len(coco.people), bool)
+    verbs: list[str] = []
+    triplets, actors = [], []
+    for action in actions:
+        agents, roles = _roles(action)
+        pictures = [coco.picture_of.get(image_id) for image_id in action["image_id"]]
+        examples = [example for example, picture in enumerate(pictures) if picture is not None]
+        annotated[[person_of[agents[example]] for example in examples]] = True
+        positives = [example for example in examples if action["label"][example]]
+        for role, objects in roles.items():
+            verb = len(verbs)
+            verbs.append(join_role(action["action_name"], role))
+            for example in positives:
+                agent, target = agents[example], objects[example]
+                boxes = coco.boxes[agent], coco.boxes[target]
+                triplets.append((pictures[example], *boxes, coco.labels[target], verb, 1))
+                actors.append(person_of[agent])
+    return VCOCO(
+        table=TripletTable.from_rows(coco.files, coco.objects, verbs, triplets),
+        ids=ids,
+        actors=np.array(actors, int),
+        people_pictures=np.array([coco.picture_of[each["image_id"]] for each in coco.people], int),
+        people_boxes=np.reshape([coco.boxes[each["id"]] for each in coco.people], (-1, 4)),
+        annotated=annotated,
+    )
+
+
 def read_vcoco(path: PathLike, instances: PathLike | None = None) -> VCOCO:
     """Take ``vcoco_<split>.json`` or its folder. The other two files are found beside it."""
     actions_file = _actions_file(existing(path))
@@ -64,46 +141,6 @@ def read_vcoco(path: PathLike, instances: PathLike | None = None) -> VCOCO:
         ids = list(dict.fromkeys(map(int, read_text(ids_file).split())))
     instances = instances or _beside(actions_file, "instances_vcoco_all*.json", "instances*.json")
     with blamed_on(instances, "COCO's instances for these images"):
-        coco = read_json(instances)
-        images = {image["id"]: image for image in coco["images"]}
-        picture_of = {id_: picture for picture, id_ in enumerate(ids)}
-        files = [images[id_]["file_name"] for id_ in ids]
-        categories = sorted(coco["categories"], key=lambda category: category["id"])
-        label_of = {category["id"]: label for label, category in enumerate(categories)}
-        boxes, labels, people = {}, {}, []
-        for each in (each for each in coco["annotations"] if each["image_id"] in picture_of):
-            (x, y, width, height), image = each["bbox"], images[each["image_id"]]
-            corners = x, y, x + max(width - 1, 0), y + max(height - 1, 0)
-            boxes[each["id"]] = np.clip(corners, 0, (image["width"] - 1, image["height"] - 1) * 2)
-            labels[each["id"]] = label_of[each["category_id"]]
-            people += [each] * (each["category_id"] == PERSON)
-    objects = with_nothing([category["name"] for category in categories])
-    boxes[0], labels[0] = np.array(NO_BOX), len(objects) - 1
-    person_of = {each["id"]: row for row, each in enumerate(people)}
-    verbs: list[str] = []
-    rows, actors, annotated = [], [], np.zeros(len(people), bool)
+        coco = _Instances(read_json(instances), ids)
     with blamed_on(actions_file, f"V-COCO's actions for {Path(instances).name}"):
-        for action in actions:
-            roles = np.reshape(action["role_object_id"], (len(action["role_name"]), -1)).tolist()
-            listed = [i for i, id_ in enumerate(action["image_id"]) if id_ in picture_of]
-            annotated[[person_of[roles[0][i]] for i in listed]] = True
-            filled = list(zip(action["role_name"], roles))[1:] or [(None, [0] * len(roles[0]))]
-            for role, things in filled:
-                for i in (i for i in listed if action["label"][i]):
-                    picture, human, thing = (
-                        picture_of[action["image_id"][i]],
-                        roles[0][i],
-                        things[i],
-                    )
-                    rows.append((picture, boxes[human], boxes[thing], labels[thing], len(verbs), 1))
-                    actors.append(person_of[human])
-                verbs.append(join_role(action["action_name"], role))
-        table = TripletTable.from_rows(files, objects, verbs, rows)
-    return VCOCO(
-        table,
-        ids,
-        np.array(actors, int),
-        np.array([picture_of[each["image_id"]] for each in people], int),
-        np.reshape([boxes[each["id"]] for each in people], (-1, 4)),
-        annotated,
-    )
+        return _joined(actions, coco, ids)

@@ -6,7 +6,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mmhri.cli.shared import refuse_clashes
+from mmhri.cli.shared import guard_outputs, progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,15 +19,18 @@ def _to_tasks(source: Path, out: Path) -> None:
     from mmhri.annotations import label_studio, read_json_lines
     from mmhri.runtime.files import atomic, read_image
 
+    interface = out.with_suffix(".xml")
+    guard_outputs([source], tasks=out, interface=interface)
     table = read_json_lines(source)
-    tasks = [
-        label_studio.task(
-            name, read_image(source.parent / name).shape[1::-1], table.interactions(rows)
-        )
-        for name, rows in zip(table.files, table.by_picture())
-    ]
-    with atomic(out) as tasks_file, atomic(out.with_suffix(".xml")) as interface_file:
+    tasks = []
+    for name, rows in progress(
+        zip(table.files, table.by_picture()), source.name, "pictures", len(table.files)
+    ):
+        height, width, _ = read_image(source.parent / name).shape
+        tasks.append(label_studio.task(name, (width, height), table.interactions(rows)))
+    with atomic(out) as tasks_file:
         tasks_file.write_text(json.dumps(tasks))
+    with atomic(interface) as interface_file:
         interface_file.write_text(label_studio.interface(table), "utf-8")
 
 
@@ -37,6 +40,7 @@ def _from_tasks(source: Path, out: Path) -> None:
     from mmhri.runtime.outputs.json_lines import json_lines
     from mmhri.runtime.outputs.records import training_record
 
+    guard_outputs([source], corrected_set=out)
     with blamed_on(source, "Label Studio's JSON"), json_lines(out) as write:
         for name, interactions, submitted in map(read_task, read_json(source)):
             write(training_record(name, interactions, "annotator" if submitted else "model"))
@@ -51,6 +55,5 @@ def main(args: Namespace) -> int:
         raise InputError(
             f"expected one .jsonl and one .json file, got {args.source} and {args.out}"
         )
-    refuse_clashes([args.source], [args.out])
     ways[suffixes](args.source, args.out)
     return 0

@@ -36,7 +36,9 @@ def _interaction_report(args: Namespace) -> str:
     with blamed_on(args.predictions[0], "predictions for this truth"):
         scores = score(found, truth)
     lines = [f"{name}: {100 * value:.2f}" for name, value in scores.means.items()]
-    return "\n".join(lines + ["", scores.table()] * args.per_class)
+    if args.per_class:
+        lines += ["", scores.table()]
+    return "\n".join(lines)
 
 
 def main(args: Namespace) -> int:

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import math
-import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from mmhri.cli.shared import add_show, add_topics, comma_list, topics_of
+from mmhri.cli.shared import (
+    add_show,
+    add_source_options,
+    comma_list,
+    guard_outputs,
+    say,
+    source_options,
+    with_progress,
+)
+
+LAST_REST = 1.0  # seconds that are recorded after the last gesture
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,20 +31,36 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--hold", type=float, default=3, metavar="S", help="seconds for a gesture (default: 3)")
     add("--seconds", type=float, metavar="S", help="stop after this (default: the last prompt)")
     add_show(parser)
-    add_topics(parser)
+    add_source_options(parser)
 
 
-def _script(args: Namespace) -> list[tuple[str, float, float, str]]:
-    """Give the rows of the spans file, in which ``.`` is the folder that holds it."""
+class _Span(NamedTuple):
+    """A row of the spans file, in which ``.`` is the folder that holds it."""
+
+    recording: str
+    start: float
+    end: float
+    label: str
+
+
+def _script(args: Namespace) -> list[_Span]:
     from mmhri.runtime import InputError
 
     if not (args.repeats > 0 and args.countdown > 0 and args.hold > 0):
         raise InputError("expected --repeats, --countdown and --hold above 0")
-    for label in (label for label in args.gestures if label[0] in "=+-@"):
-        raise InputError(f"{label}: a spreadsheet would take this label for a formula")
+    for label in args.gestures:
+        if label[0] in "=+-@":
+            raise InputError(f"{label}: a spreadsheet would take this label for a formula")
     turn = args.countdown + args.hold
     prompts = enumerate(args.gestures * args.repeats)
-    return [(".", i * turn + args.countdown, (i + 1) * turn, label) for i, label in prompts]
+    return [_Span(".", i * turn + args.countdown, (i + 1) * turn, label) for i, label in prompts]
+
+
+def _prompt(remaining: list[_Span], time: float) -> str:
+    if not remaining:
+        return "Recording. Ctrl-C stops."
+    label, wait = remaining[0].label, math.ceil(remaining[0].start - time)
+    return f"Rest. {label} in {wait}" if wait > 0 else f"NOW: {label}"
 
 
 def main(args: Namespace) -> int:
@@ -46,32 +72,32 @@ def main(args: Namespace) -> int:
 
     if args.out.exists() and any(args.out.iterdir()):
         raise InputError(f"{args.out}: is not empty")
-    source, script = open_source(args.source, **topics_of(args)), _script(args)
-    end = args.seconds or (script[-1][2] + 1 if script else math.inf)
-    done, saved, said, latest = 0, 0, "", -math.inf
+    guard_outputs([args.source], recording=args.out)
+    source, script = open_source(args.source, **source_options(args)), _script(args)
+    end = args.seconds or (script[-1].end + LAST_REST if script else math.inf)
+    done = saved = 0  # spans and frames
+    said, latest = "", -math.inf
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         show = args.show and stack.enter_context(preview(source.name))
-        for frame in source:
+        for frame in with_progress(source):
             if not isinstance(frame, Frame):
                 raise InputError(f"{source.name}: has skeletons and no pictures")
             if frame.time <= latest:
                 continue  # it would take an earlier frame's name
             save_frame(args.out, frame)
             saved, latest = saved + 1, frame.time
-            while done < len(script) and frame.time >= script[done][2]:
+            while done < len(script) and frame.time >= script[done].end:
                 done += 1
                 write_spans(args.out / "spans.csv", script[:done])
-            prompt = "Recording. Ctrl-C stops."
-            if done < len(script):
-                wait, label = math.ceil(script[done][1] - frame.time), script[done][3]
-                prompt = f"Rest. {label} in {wait}" if wait > 0 else f"NOW: {label}"
+            prompt = _prompt(script[done:], frame.time)
             if prompt != said:
-                print(said := prompt, file=sys.stderr)
+                say(prompt)
+                said = prompt
             if show:
                 drawn = frame.color.copy()
                 draw_label(drawn, prompt, (8, 8), ACCENT, 2.0)
                 show(drawn)
             if frame.time >= end:
                 break
-    print(f"{args.out}: frames: {saved}, spans: {done}", file=sys.stderr)
+    say(f"{args.out}: frames: {saved}, spans: {done}")
     return 0

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Callable
 
 import numpy as np
 
@@ -13,57 +14,78 @@ from mmhri.annotations.spans import plain_label, read_spans
 from mmhri.evaluation.sources import SourceNames
 from mmhri.evaluation.triggers import Tally, calibrated_ap, confusion_table, trigger_ap
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import PathLike, blamed_on, existing, read_text
+from mmhri.runtime.files import PathLike, blamed_on, existing, read_lines, visible_in
 
 
 @dataclass
 class _Recording:
-    spans: list[tuple[float, float, str]]
+    place: Path
+    spans: list[tuple[float, float, str]] = field(default_factory=list)  # start, end, label
     events: list[tuple[float, str, float]] = field(default_factory=list)  # time, label, score
     frames: list[tuple[float, dict[str, float]]] = field(default_factory=list)  # time, scores
     seconds: float = 0.0
 
 
+def _tables(path: Path) -> list[Path]:
+    """Take a spans file, or a folder with such files or with recordings that hold their own."""
+    if not path.is_dir():
+        return [path]
+    own = [each for each in visible_in(path) if each.suffix.lower() == ".csv"]
+    return own + sorted(path.glob("*/spans.csv"))
+
+
 def _truth(path: Path) -> dict[str, _Recording]:
-    tables = (
-        sorted(p for p in path.iterdir() if p.suffix.lower() == ".csv") if path.is_dir() else [path]
-    )
-    recordings: dict[str, _Recording] = defaultdict(lambda: _Recording([]))
-    for table in tables:
+    recordings: dict[str, _Recording] = {}
+    for table in _tables(path):
+        nested = path.is_dir() and table.parent != path
         for name, spans in read_spans(table).items():
-            recordings[name].spans += spans
+            place = (table.parent / name).resolve()
+            if name == ".":  # as ``mmhri record`` writes
+                name = place.name
+            elif nested:
+                name = f"{table.parent.name}/{name}"
+            recordings.setdefault(name, _Recording(place)).spans += spans
     if not any(recording.spans for recording in recordings.values()):
         raise InputError(f"{path}: holds no spans")
-    return dict(recordings)
+    return recordings
 
 
-def _add_predictions(path: PathLike, recordings: dict[str, _Recording]) -> None:
+def _finder(recordings: dict[str, _Recording]) -> Callable[[str], _Recording]:
+    """Give a function that finds a source's recording, by its name or else by where it lies."""
     names = SourceNames(recordings)
-    sources: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
+    by_place = {recording.place: recording for recording in recordings.values()}
+
+    @lru_cache(maxsize=None)
+    def find(source: str) -> _Recording:
+        index = names.find(source)
+        if index is not None:
+            return recordings[names.names[index]]
+        if Path(source).resolve() in by_place:
+            return by_place[Path(source).resolve()]
+        raise InputError(
+            f"{source} has no row in the spans; if it has no gesture, "
+            "give it a row with only its name"
+        )
+
+    return find
+
+
+def _add_predictions(path: PathLike, find: Callable[[str], _Recording]) -> None:
+    for number, line in enumerate(read_lines(path), 1):
+        if line.isspace():
             continue
         with blamed_on(f"{path}: line {number}", "an event or a pose"):
             record = json.loads(line)
-            source, time = record["source"], float(record["time"])
-            if source not in sources:
-                index = names.find(source)
-                if index is None:
-                    raise InputError(
-                        f"{source} has no row in the spans; if it has no gesture, "
-                        "give it a row with only its name"
-                    )
-                sources[source] = names.names[index]
-            recording = recordings[sources[source]]
+            recording, time = find(record["source"]), float(record["time"])
             recording.seconds = max(recording.seconds, time)
-            if record.get("type", "gesture" if "label" in record else None) == "gesture":
-                recording.events.append(
-                    (time, plain_label(str(record["label"])), float(record.get("score", 1)))
-                )
+            if "label" in record and record.get("type", "gesture") == "gesture":
+                label, score = plain_label(str(record["label"])), float(record.get("score", 1))
+                recording.events.append((time, label, score))
+            elif record.get("type") == "gesture":
+                raise InputError("a gesture has no label")
             elif "scores" in record:
-                recording.frames.append(
-                    (time, {plain_label(k): v for k, v in record["scores"].items()})
-                )
+                scores = {plain_label(label): score for label, score in record["scores"].items()}
+                recording.frames.append((time, scores))
 
 
 def _frame_ap(recordings: list[_Recording], labels: list[str]) -> float:
@@ -81,7 +103,7 @@ def gesture_report(truth: PathLike, predictions: list[PathLike]) -> str:
     """Score JSON Lines of events, and of poses if cAP is wanted, against a spans CSV."""
     named = _truth(existing(truth))
     for path in predictions:
-        _add_predictions(path, named)
+        _add_predictions(path, _finder(named))
     recordings = list(named.values())
 
     def tally_at(threshold: float) -> Tally:

@@ -1,5 +1,8 @@
-# Scores the test split once, after the last epoch.
+# HICO-DET has no other split to watch than test: report the last epoch's score.
 _base_ = "hoi_150e.py"
+
+runner_type = "mmhri.HOIRunner"
+total_batch_size = 16  # the paper's, on any number of GPUs
 
 root = _base_.data_root + "/hico_20160224_det/"
 hico = dict(type="HICODetDataset", data_root=root, ann_file="anno_bbox.mat")

@@ -35,8 +35,9 @@ val_dataloader = dict(
 )
 test_dataloader = dict(val_dataloader)
 
-train_cfg = dict(by_epoch=True, max_epochs=150, val_interval=150)
+train_cfg = dict(by_epoch=True, max_epochs=150, val_interval=5)
 optim_wrapper = dict(
+    constructor="mmhri.MergedGroupsConstructor",
     optimizer=dict(type="AdamW", lr=1e-4, weight_decay=1e-4),
     clip_grad=dict(max_norm=0.1),
     paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.1))),

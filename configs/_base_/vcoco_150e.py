@@ -1,5 +1,8 @@
-# Trains on trainval, and scores the test split once, after the last epoch.
+# Trains on trainval. V-COCO has no other split to watch than test: report the last epoch's score.
 _base_ = "hoi_150e.py"
+
+runner_type = "mmhri.HOIRunner"
+total_batch_size = 16  # the paper's, on any number of GPUs
 
 root = _base_.data_root + "/v-coco/"
 vcoco = dict(type="VCOCODataset", data_root=root, data_prefix=dict(img_path="images"))

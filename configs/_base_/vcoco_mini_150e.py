@@ -12,5 +12,3 @@ val_dataloader = dict(dataset=dict(mini, part="held_out"))
 test_dataloader = dict(dataset=dict(mini, ann_file="vcoco/mini_val.json"))
 val_evaluator = [dict(type="PairMAP"), dict(type="OASamplerMetric")]
 test_evaluator = val_evaluator
-
-train_cfg = dict(val_interval=5)

@@ -19,7 +19,9 @@ optim_wrapper = dict(
     type="BFloat16OptimWrapper",
     optimizer=dict(lr=2e-4, fused=True),
     # New layers must learn in a few hundred steps.
-    paramwise_cfg=dict(custom_keys=dict(verb_classifier=dict(lr_mult=20), sampler=dict(lr_mult=5))),
+    paramwise_cfg=dict(
+        custom_keys=dict(verb_classifier=dict(lr_mult=20), sampler=dict(lr_mult=20))
+    ),
 )
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, by_epoch=False, end=20),

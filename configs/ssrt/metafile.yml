@@ -3,6 +3,7 @@ Collections:
     README: configs/ssrt/README.md
     Paper:
       Title: "What to look at and where: Semantic and Spatial Refined Transformer for detecting human-object interactions"
+      URL: https://arxiv.org/abs/2204.00746
 Models:
   - Name: ssrt_r101_8xb2-150e_hico
     In Collection: SSRT
@@ -82,3 +83,9 @@ Models:
   - Name: ssrt_r50-frozen_1xb8-1e_model-labelled
     In Collection: SSRT
     Config: configs/ssrt/ssrt_r50-frozen_1xb8-1e_model-labelled.py
+  - Name: ssrt_r50-frozen-oracle_1xb8-8e_vcoco-mini
+    In Collection: SSRT
+    Config: configs/ssrt/ssrt_r50-frozen-oracle_1xb8-8e_vcoco-mini.py
+  - Name: ssrt_r50-graphs_8xb2-150e_vcoco
+    In Collection: SSRT
+    Config: configs/ssrt/ssrt_r50-graphs_8xb2-150e_vcoco.py

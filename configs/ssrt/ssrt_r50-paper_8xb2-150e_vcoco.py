@@ -3,7 +3,7 @@ _base_ = "ssrt_r50_8xb2-150e_vcoco.py"
 
 model = dict(
     decoder_self_attention=False,
-    query_refiner=dict(num_layers=6, residual=False),
+    query_refiner=dict(num_layers=6, residual=False, paths=("position", "content")),
     bbox_head=dict(loss=dict(verb_loss=dict(type="mmhri.VerbBCELoss"))),
 )
 optim_wrapper = dict(

@@ -1,19 +1,40 @@
-"""What makes training quick on a CPU."""
+"""What makes a training step quick."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Callable, Iterator
+from typing import Any
 
 import torch
-from mmengine.optim import OptimWrapper
+from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
 from timm.optim import Muon
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
-from mmhri.registry import OPTIM_WRAPPERS, OPTIMIZERS
+from mmhri.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS, OPTIMIZERS
 
 OPTIMIZERS.register_module(name="TimmMuon", module=Muon)
+CONV2D_ARGUMENTS = 7  # input, weight, bias, stride, padding, dilation, groups
+
+
+@OPTIM_WRAPPER_CONSTRUCTORS.register_module()
+class MergedGroupsConstructor(DefaultOptimWrapperConstructor):
+    """Puts the parameters that ``paramwise_cfg`` gives equal settings in one group.
+
+    mmengine makes a group of each parameter, and an optimiser launches its kernels group by group.
+    """
+
+    def add_params(self, params: list[dict], module: nn.Module, *args: Any, **kwargs: Any) -> None:
+        singles: list[dict] = []
+        upstream = DefaultOptimWrapperConstructor(
+            dict(self.optim_wrapper_cfg, optimizer=self.optimizer_cfg), self.paramwise_cfg
+        )
+        upstream.add_params(singles, module, *args, **kwargs)
+        merged: dict[tuple, dict] = {}
+        for group in singles:
+            settings = {name: value for name, value in group.items() if name != "params"}
+            key = tuple(sorted(settings.items()))
+            merged.setdefault(key, dict(settings, params=[]))["params"] += group["params"]
+        params += merged.values()
 
 
 class _DepthwiseInFloat32(TorchFunctionMode):
@@ -22,9 +43,11 @@ class _DepthwiseInFloat32(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
     ) -> Any:
-        if func is torch.conv2d and len(args) == 7 and args[6] > 1:
-            with torch.autocast("cpu", enabled=False):
-                return func(args[0].float(), *args[1:]).to(args[0].dtype)
+        if func is torch.conv2d and len(args) == CONV2D_ARGUMENTS:
+            features, *settings, groups = args
+            if groups > 1:
+                with torch.autocast("cpu", enabled=False):
+                    return func(features.float(), *settings, groups).to(features.dtype)
         return func(*args, **(kwargs or {}))
 
 

@@ -1,12 +1,13 @@
-"""A runner that takes an interaction model's classes from its data."""
+"""A runner that fits an interaction config to its data and to the number of GPUs."""
 
-from __future__ import annotations
-
+import logging
+from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any, Mapping
+from typing import Any
 
 from mmengine import Config
 from mmengine.runner import Runner
+from torch import nn
 
 from mmhri.registry import DATASETS, RUNNERS
 
@@ -33,8 +34,37 @@ def sized(cfg: Config, names: Mapping[str, Any] | None = None) -> Config:
     return cfg
 
 
-@RUNNERS.register_module()
-class DataSizedRunner(Runner):
+def split_batch(total: int, most_per_process: int, processes: int) -> tuple[int, int]:
+    """Give the batch of a process, and the steps to accumulate, that come nearest to ``total``."""
+    options = [
+        (batch, max(round(total / (batch * processes)), 1))
+        for batch in range(most_per_process, 0, -1)  # of equals, the largest batch is quickest
+    ]
+    return min(options, key=lambda option: abs(option[0] * option[1] * processes - total))
+
+
+@RUNNERS.register_module(name=["HOIRunner", "DataSizedRunner"])
+class HOIRunner(Runner):
+    """Takes unset class counts from the data, and keeps to a config's ``total_batch_size``.
+
+    With too few GPUs for that batch, gradients are accumulated. With too many, each takes less.
+    """
+
     @classmethod
     def from_cfg(cls, cfg: Config) -> Runner:
         return super().from_cfg(sized(cfg))
+
+    def train(self) -> nn.Module:
+        total = self.cfg.get("total_batch_size")
+        if total and isinstance(self._train_dataloader, dict):  # not yet built
+            most = self._train_dataloader["batch_size"]
+            batch, steps = split_batch(total, most, self.world_size)
+            self._train_dataloader["batch_size"] = batch
+            self.optim_wrapper["accumulative_counts"] = steps
+            actual = batch * steps * self.world_size
+            self.logger.log(
+                logging.INFO if actual == total else logging.WARNING,
+                f"The batch is {actual} for total_batch_size={total}: {self.world_size} "
+                f"process(es), {batch} picture(s) each, and {steps} step(s) to an update",
+            )
+        return super().train()

@@ -20,6 +20,7 @@ from mmhri.runtime.sources.skeleton_file import write_skeletons
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 NAMES = sorted(p.relative_to(CONFIGS).as_posix() for p in CONFIGS.glob("[!_]*/**/*.py"))
+FAMILIES = ("aganet", "pairs", "papnet", "qpic", "ssrt")  # the others have tests of their own
 NEED_MORE_THAN_A_PICTURE = ("oracle", "retrieval", "captions")
 
 
@@ -38,7 +39,7 @@ def hoi_contract(cfg, shrunk, hoi_sample, picture):
     return cfg, model, model.loss(torch.randn(1, 3, 64, 64), [sample]), names
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith(FAMILIES)])
 def test_every_config_runs_forward_backward_and_exported(
     name, root, shrunk, hoi_sample, dotted, tmp_path
 ):
@@ -69,7 +70,7 @@ def test_every_config_runs_forward_backward_and_exported(
     if "input_shape" in deploy.onnx_config:
         deploy.onnx_config.input_shape = (96, 64)
     arguments = deploy, cfg, str(tmp_path / "w.safetensors"), tmp_path / "model.mmhri", [example]
-    if Path(name).stem in NEED_MORE_THAN_A_PICTURE:
+    if any(word in name for word in NEED_MORE_THAN_A_PICTURE):
         with pytest.raises(InputError, match="cannot be exported"):
             export_bundle(*arguments)
     else:

@@ -1,10 +1,14 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from mmhri.apis import load_config
+from mmhri.engine.runner import split_batch
 from mmhri.models.detectors.detr_weights import copy_class_rows
+from mmhri.models.detectors.pair_detector import Encoded
 from mmhri.models.losses.hoi_loss import HOILoss, OALoss, VerbFocalLoss
 from mmhri.models.task_modules.hoi_assigner import HOIHungarianAssigner, PairOutputs, PairTargets
 from mmhri.models.task_modules.sentences import CLIPSentences, sentence
@@ -23,6 +27,9 @@ TERMS = dict(
     obj_ce="object", sub_bbox="human_l1", obj_bbox="object_l1",
     sub_giou="human_giou", obj_giou="object_giou",
 )  # fmt: skip
+VERB_LOSSES = dict(
+    verb_focal=dict(type="VerbFocalLoss"), verb_bce=dict(type="VerbBCELoss", mean=True)
+)
 
 
 @pytest.mark.parametrize("layers", [1, 3])
@@ -42,25 +49,32 @@ def test_the_loss_is_qpics(reference, case, layers):
 
     assigner = HOIHungarianAssigner()
     matches, cost = assigner.assign(outputs, targets), assigner.cost(outputs, targets)
-    for index, (picture, count) in enumerate(zip(pictures, counts)):
-        ours = matches[2:, -1, matches[1, -1] == index].T
+    for index, (picture, count) in enumerate(zip(pictures, counts, strict=True)):
+        ours = torch.stack([matches.query[-1], matches.target[-1]], 1)[matches.picture[-1] == index]
         assert ours.tolist() == stored[f"{picture}/matches"].tolist()
         kept = targets.has_object[index, :count].numpy()
         expected = stored[f"{picture}/cost"].reshape(cost.shape[2], count)[:, kept]
         assert cost[-1, index, :, :count].numpy()[:, kept] == pytest.approx(expected, abs=1e-6)
 
-    for theirs, kind in (("verb_focal", "VerbFocalLoss"), ("verb_bce", "VerbBCELoss")):
-        losses = HOILoss(dict(type=kind), l1=1)(outputs, targets, matches)
+    for theirs, kind in VERB_LOSSES.items():
+        losses = HOILoss(kind, l1=1)(outputs, targets, matches)
         for stored_name, name in {**TERMS, theirs: "verb"}.items():
             expected = stored[f"{case}/loss_{stored_name}"]
             assert losses[f"loss_{name}"].item() / layers == pytest.approx(expected, abs=1e-6)
 
 
-def test_the_focal_gradient_matches_finite_differences():
-    torch.manual_seed(0)
-    logits = (4 * torch.randn(2, 2, 3, 5, dtype=torch.double)).requires_grad_()
-    targets = (torch.rand_like(logits) < 0.3).double()
-    assert torch.autograd.gradcheck(lambda x: VerbFocalLoss()(x, targets), logits)
+def test_the_papers_bce_pulls_on_a_missed_verb_as_hard_as_the_focal_loss():
+    head = load_config("mmhri::ssrt/ssrt_r50-paper_8xb2-150e_vcoco.py").model.bbox_head
+    logits, targets = (
+        torch.full((1, 2, 100, 29), -4.0, requires_grad=True),
+        torch.zeros(1, 2, 100, 29),
+    )
+    targets[0, :, 0, 0] = 1
+    [paper], [focal] = (
+        torch.autograd.grad(loss(logits, targets).sum(), logits)
+        for loss in (MODELS.build(head.loss.verb_loss), VerbFocalLoss())
+    )
+    assert paper[0, 0, 0, 0].item() == pytest.approx(focal[0, 0, 0, 0].item(), rel=0.2)
 
 
 def test_the_oa_loss_is_summed_over_pairs_and_divided_by_positives():
@@ -120,7 +134,7 @@ def test_padding_and_the_rest_of_the_batch_do_not_matter(small):
     encoded = small.eval().encode(torch.randn(2, 3, 128, 128), torch.tensor([[64, 96], [128, 128]]))
     assert encoded.padding.sum(1).tolist() == [10, 0]
     memory, positions, padding = (part[:1, ~encoded.padding[0]] for part in encoded)
-    together, alone = small.decode(encoded), small.decode((memory, positions, padding))
+    together, alone = small.decode(encoded), small.decode(Encoded(memory, positions, padding))
     torch.testing.assert_close(together[0][:, :1], alone[0], atol=1e-4, rtol=0)
     torch.testing.assert_close(together[1].logits[:1], alone[1].logits, atol=1e-4, rtol=0)
 
@@ -202,3 +216,70 @@ def test_the_oracle_gives_the_true_pairs_and_no_others(hoi_sample):
     generator.pairs[:4], generator.used[:4] = torch.tensor([[5, 9], true[0], [6, 9], true[1]]), 1
     picked = generator(torch.randn(1, 3, 256), None, [sample]).candidates[0].tolist()
     assert set(map(tuple, picked)) == set(map(tuple, true))
+
+
+def two_pair_model(shrunk, name="ssrt/ssrt_r50-frozen-oracle_1xb8-8e_vcoco-mini", **options):
+    """A small model that knows object 0 with verb 0, and with verb 1."""
+    model = MODELS.build(shrunk(load_config(f"mmhri::{name}.py", options)).model)
+    generator = model.support_generator
+    generator.pairs[1, 1], generator.used[:2] = 1, 1
+    generator.vectors[:2] = torch.eye(generator.vectors.shape[1])[:2]
+    return model
+
+
+def test_support_teaches_a_verb_that_the_picture_does_not_show(shrunk, hoi_sample):
+    """Two samples differ in their verb alone, so only the oracle's support can tell them apart."""
+    model, samples = two_pair_model(shrunk), [hoi_sample((64, 64), 1)]
+    samples[0].gt_instances.labels[:] = 0
+    samples.append(deepcopy(samples[0]))
+    samples[1].gt_instances.verbs = samples[0].gt_instances.verbs.roll(1, 1)
+    images = torch.randn(1, 3, 64, 64).expand(2, -1, -1, -1)
+    optimizer = torch.optim.Adam(model.parameters(), 1e-3)
+    for _ in range(30):
+        optimizer.zero_grad()
+        sum(model.loss(images, samples).values()).backward()
+        optimizer.step()
+    states, _ = model.eval().run(images, samples)
+    best = model.bbox_head(states).verb_logits[-1].amax(1)  # (sample, verb)
+    assert best[0, 0] > best[0, 1] + 1
+    assert best[1, 1] > best[1, 0] + 1
+
+
+@torch.no_grad()
+def test_an_untrained_refiner_leaves_detrs_queries_alone(shrunk):
+    model = two_pair_model(shrunk, SSRT).eval()
+    encoded = model.encode(torch.randn(1, 3, 64, 64), torch.tensor([[64, 64]]))
+    torch.testing.assert_close(model.decode(encoded)[0], model.decode_queries(encoded))
+
+
+@torch.no_grad()
+def test_a_refiner_of_release_0_2_gives_what_it_gave(shrunk):
+    refiner = two_pair_model(shrunk, SSRT).query_refiner.eval()
+    released = {k: v for k, v in refiner.state_dict().items() if k.startswith("decoder.")}
+    refiner.load_state_dict(released)
+    queries, support = torch.randn(1, 5, 256), torch.randn(1, 4, 256)
+    added = refiner.decoder(queries, support, support, 0 * queries, 0 * support, None)[0]
+    refined = refiner(queries, support)
+    torch.testing.assert_close(refined.position, queries + added)
+    assert not refined.content.any() and not refined.output.any()
+
+
+@pytest.mark.parametrize("cache_mb", [0, 10])
+def test_a_cached_trunk_gives_the_losses_of_an_uncached_one(shrunk, hoi_sample, cache_mb):
+    config = shrunk(load_config("mmhri::qpic/qpic_r50-frozen_1xb8-8e_vcoco-mini.py")).model
+    cached = MODELS.build(dict(config, cache_mb=cache_mb)).train()
+    plain = MODELS.build(dict(config, type="SSRT")).train()
+    plain.load_state_dict(cached.state_dict())
+    samples = [hoi_sample((64, 96), 2), hoi_sample((64, 96), 1)]
+    first, second = torch.randn(2, 2, 3, 64, 96)  # the same files, augmented in two ways
+    for images in (first, second, first):
+        losses = cached.loss(images, samples), plain.loss(images, samples)
+        torch.testing.assert_close(*losses, atol=2e-3, rtol=2e-3)  # the cache is float16
+    assert len(cached.cache) == (4 if cache_mb else 0)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "expected"), [(1, (2, 8)), (2, (2, 4)), (3, (1, 5)), (8, (2, 1)), (16, (1, 1))]
+)
+def test_the_batch_is_the_papers_on_any_number_of_gpus(gpus, expected):
+    assert split_batch(16, 2, gpus) == expected

@@ -1,4 +1,8 @@
-"""AGANet as the paper has it: a space-dominant stage, then a time-dominant one."""
+"""AGANet as the paper has it: a space-dominant stage, then a time-dominant one.
+
+Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction (Song et al., ICPR
+2020), https://arxiv.org/abs/2007.01065
+"""
 
 from __future__ import annotations
 

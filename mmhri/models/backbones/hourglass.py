@@ -1,8 +1,8 @@
-"""PAPNet's compressed stack of hourglasses."""
+"""PAPNet's compressed hourglasses (Section II of https://arxiv.org/abs/2007.01065)."""
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
 
 from mmcv.cnn import ConvModule
 from mmengine.model import BaseModule

@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from mmhri.models.detectors.pair_detector import Encoded, image_shapes
-from mmhri.models.detectors.ssrt import SSRT
+from mmhri.models.detectors.ssrt import SSRT, Decoded
 from mmhri.registry import MODELS
 
 
-def padded(memories: list[Tensor], positions: list[Tensor]) -> Encoded:
+def _batched(memories: list[Tensor], positions: list[Tensor]) -> Encoded:
     """Batch the (places, channels) features and positions of pictures that were encoded alone."""
     memory = pad_sequence(memories, batch_first=True).float()
     lengths = torch.tensor([len(each) for each in memories])
@@ -39,11 +39,11 @@ class CachedTrunkSSRT(SSRT):
         self.cache: dict[tuple, tuple[Tensor, Tensor]] = {}
         self.free_bytes = cache_mb * 2**20
 
-    def encode_batch(self, images: Tensor, samples: list[DetDataSample]) -> Encoded:
+    def run(self, images: Tensor, samples: list[DetDataSample]) -> Decoded:
         if not self.training:
-            return super().encode_batch(images, samples)
+            return super().run(images, samples)
         memories, positions = zip(*map(self._remembered, images, samples), strict=True)
-        return padded(list(memories), list(positions))
+        return self.decode(_batched(list(memories), list(positions)), samples)
 
     @torch.no_grad()
     def _remembered(self, image: Tensor, sample: DetDataSample) -> tuple[Tensor, Tensor]:

@@ -69,6 +69,9 @@ class PairDetector(DETR):
 
     def init_weights(self) -> None:
         super().init_weights()
+        self.load_pretrained()
+
+    def load_pretrained(self) -> None:
         if self.pretrained:
             self.load_state_dict(detr_state(self.pretrained), strict=False)
 

@@ -18,6 +18,9 @@ from mmhri.models.necks.support_features import Support
 from mmhri.registry import MODELS, build_optional
 from mmhri.runtime.errors import InputError
 
+# The (layers, batch, queries, channels) states, and what refined the queries.
+Decoded = tuple[Tensor, Support | None]
+
 
 class _NoAttention(nn.Module):
     def forward(self, query: Tensor, **kwargs: Any) -> Tensor:
@@ -58,39 +61,52 @@ class SSRT(PairDetector):
         if self.support_generator is not None:
             self.support_generator.fit(dataset)
 
-    def encode_batch(self, images: Tensor, samples: list[DetDataSample]) -> Encoded:
-        return self.encode(images, image_shapes(images, samples))
-
-    def decode(self, encoded: Encoded, samples: Samples = None) -> tuple[Tensor, Support | None]:
-        """Give (layers, batch, queries, channels) states, and what refined the queries."""
+    def decode(self, encoded: Encoded, samples: Samples = None) -> Decoded:
         if self.support_generator is None:
             return self.decode_queries(encoded), None
         memory, positions, padding = encoded
         support = self.support_generator(memory, padding, samples)
         queries, _ = self.pre_decoder(memory)
-        queries["query_pos"] = self.query_refiner(queries["query_pos"], support.features)
-        decoded = self.forward_decoder(**queries, memory_mask=padding, memory_pos=positions)
-        return decoded["hidden_states"], support
+        refined = self.query_refiner(queries["query_pos"], support.features)
+        decoded = self.forward_decoder(
+            query=refined.content,
+            query_pos=refined.position,
+            memory=memory,
+            memory_mask=padding,
+            memory_pos=positions,
+        )
+        return decoded["hidden_states"] + refined.output, support
 
     def head_input(self, images: Tensor, shapes: Tensor) -> Tensor:
         states, _ = self.decode(self.encode(images, shapes))
         return states
 
+    def run(self, images: Tensor, samples: list[DetDataSample]) -> Decoded:
+        """Run everything before the head."""
+        return self.decode(self.encode(images, image_shapes(images, samples)), samples)
+
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
-        encoded = self.encode_batch(batch_inputs, batch_data_samples)
-        states, support = self.decode(encoded, batch_data_samples)
-        losses = self.bbox_head.loss(states, batch_data_samples)
+        return self.loss_from(self.run(batch_inputs, batch_data_samples), batch_data_samples)
+
+    def loss_from(self, decoded: Decoded, samples: list[DetDataSample]) -> dict:
+        states, support = decoded
+        losses = self.bbox_head.loss(states, samples)
         if self.support_generator is not None:
-            losses |= self.support_generator.loss(support, batch_data_samples)
+            losses |= self.support_generator.loss(support, samples)
         return losses
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample], rescale: bool = True
     ) -> list[DetDataSample]:
-        encoded = self.encode_batch(batch_inputs, batch_data_samples)
-        states, support = self.decode(encoded, batch_data_samples)
+        decoded = self.run(batch_inputs, batch_data_samples)
+        return self.predict_from(decoded, batch_data_samples, rescale)
+
+    def predict_from(
+        self, decoded: Decoded, samples: list[DetDataSample], rescale: bool
+    ) -> list[DetDataSample]:
+        states, support = decoded
         if support is not None and support.candidates is not None:
-            for sample, candidates in zip(batch_data_samples, support.candidates, strict=True):
+            for sample, candidates in zip(samples, support.candidates, strict=True):
                 sample.candidates = candidates
-        found = self.bbox_head.predict(states, batch_data_samples, rescale)
-        return self.add_pred_to_datasample(batch_data_samples, found)
+        found = self.bbox_head.predict(states, samples, rescale)
+        return self.add_pred_to_datasample(samples, found)

@@ -1,8 +1,6 @@
 """The interaction heads that SSRT shares with QPIC."""
 
-from __future__ import annotations
-
-from typing import Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -18,16 +16,24 @@ from mmhri.models.task_modules.hoi_assigner import PairOutputs, PairTargets
 from mmhri.registry import MODELS, TASK_UTILS
 from mmhri.runtime.interactions.detector import NOTHING, select_triplets
 
+PRIOR_LOGIT = -4.0  # nearly every query has no verb
+
 
 def pair_targets(samples: Sequence[DetDataSample]) -> PairTargets:
-    columns = []
-    for sample in samples:
-        pairs, (height, width) = sample.gt_instances, sample.img_shape
-        size = pairs.human_boxes.new_tensor([width, height] * 2)
-        boxes = [bbox_xyxy_to_cxcywh(b / size) for b in (pairs.human_boxes, pairs.object_boxes)]
-        columns.append((pairs.labels, pairs.verbs, *boxes, pairs.has_object))
-    padded = [pad_sequence(list(column), batch_first=True) for column in zip(*columns)]
-    return PairTargets._make([*padded, [len(sample.gt_instances) for sample in samples]])
+    def padded(field: str) -> Tensor:
+        return pad_sequence([s.gt_instances.get(field) for s in samples], batch_first=True)
+
+    humans, objects = padded("human_boxes"), padded("object_boxes")
+    shapes = [sample.img_shape for sample in samples]
+    sizes = humans.new_tensor([[(width, height, width, height)] for height, width in shapes])
+    return PairTargets(
+        labels=padded("labels"),
+        verbs=padded("verbs"),
+        human_boxes=bbox_xyxy_to_cxcywh(humans / sizes),
+        object_boxes=bbox_xyxy_to_cxcywh(objects / sizes),
+        has_object=padded("has_object"),
+        counts=[len(sample.gt_instances) for sample in samples],
+    )
 
 
 def triplet_instances(outputs: Sequence[np.ndarray], shape: Sequence[int]) -> InstanceData:
@@ -47,7 +53,9 @@ class TripletHead(BaseModule):
         self.register_buffer("is_nothing", torch.zeros(num_objects))
 
     def fit(self, names: dict) -> None:
-        self.possible.zero_()[tuple(zip(*names["pairs"]))] = 1
+        objects, verbs = torch.tensor(names["pairs"]).T
+        self.possible.zero_()
+        self.possible[objects, verbs] = 1
         self.is_nothing.copy_(torch.tensor([name == NOTHING for name in names["objects"]]))
 
     def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
@@ -61,7 +69,7 @@ class TripletHead(BaseModule):
         decoded = (output.detach().cpu().numpy() for output in self.decode(hidden_states, shapes))
         return [
             triplet_instances(outputs, sample.ori_shape if rescale else sample.img_shape)
-            for outputs, sample in zip(zip(*decoded), batch_data_samples)
+            for outputs, sample in zip(zip(*decoded, strict=True), batch_data_samples, strict=True)
         ]
 
 
@@ -81,7 +89,7 @@ class HOIHead(TripletHead):
         super().__init__(num_objects, num_verbs, embed_dims)
         self.verb_classifier = nn.Linear(embed_dims, num_verbs)
         self.human_box = MLP(embed_dims, [embed_dims] * 2 + [4])
-        nn.init.constant_(self.verb_classifier.bias, -4.0)  # nearly every query has no verb
+        nn.init.constant_(self.verb_classifier.bias, PRIOR_LOGIT)
         self.criterion = MODELS.build(loss)
         self.assigner = TASK_UTILS.build(train_cfg["assigner"])
 
@@ -103,8 +111,11 @@ class HOIHead(TripletHead):
 
     def decode(self, hidden_states: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
         """Scores follow the paper's Eq. 4. An absent object takes its human's box."""
-        objects, verbs, humans, things = (output[0] for output in self(hidden_states[-1:]))
-        confidence, labels = objects.softmax(-1)[..., :-1].max(-1)
-        scores = verbs.sigmoid() * confidence[..., None] * self.possible[labels]
-        things = things + self.is_nothing[labels][..., None] * (humans - things)
-        return *map(bbox_cxcywh_to_xyxy, (humans, things)), labels.int(), scores, confidence
+        last_layer = PairOutputs(*(output[0] for output in self(hidden_states[-1:])))
+        object_scores, labels = last_layer.object_logits.softmax(-1)[..., :-1].max(-1)
+        verb_scores = last_layer.verb_logits.sigmoid() * self.possible[labels]
+        scores = verb_scores * object_scores[..., None]  # (batch, queries, verbs)
+        humans = bbox_cxcywh_to_xyxy(last_layer.human_boxes)
+        objects = bbox_cxcywh_to_xyxy(last_layer.object_boxes)
+        objects = torch.where(self.is_nothing[labels][..., None] > 0, humans, objects)
+        return humans, objects, labels.int(), scores, object_scores

@@ -1,63 +1,66 @@
-"""QPIC's set loss, and the OA sampler's image-level loss."""
+"""QPIC's set loss, and the OA sampler's image-level loss.
 
-from __future__ import annotations
-
-from typing import Any
+QPIC: Query-Based Pairwise Human-Object Interaction Detection with Image-Wide Contextual
+Information (Tamura et al., CVPR 2021), https://arxiv.org/abs/2103.05399
+"""
 
 import torch
 import torch.nn.functional as F
 from mmdet.utils import reduce_mean
 from mmengine.dist import get_world_size
 from torch import Tensor, nn
+from torchvision.ops import sigmoid_focal_loss
 
-from mmhri.models.task_modules.hoi_assigner import TINY, PairOutputs, PairTargets, giou
+from mmhri.models.task_modules.hoi_assigner import (
+    COUNT_EPSILON,
+    Matches,
+    PairOutputs,
+    PairTargets,
+    giou,
+)
 from mmhri.registry import MODELS
 
-
-def _per_rank(count: Tensor, least: float = 1.0) -> Tensor:
-    """Give the divisor that makes the ranks' mean loss equal that of one process with all data."""
-    return reduce_mean(count).clamp(min=least / get_world_size())
+WITHIN_A_LAYER = (1, 2, 3)  # the batch, query and verb axes of the verb logits
 
 
-class _FocalSums(torch.autograd.Function):
-    """Each layer's focal loss. Autograd would make five times as many tensors of this size."""
-
-    @staticmethod
-    def forward(ctx: Any, logits: Tensor, targets: Tensor) -> Tensor:
-        odds_wrong = torch.addcmul(logits, logits, targets, value=-2)
-        entropy = F.softplus(odds_wrong)  # which stays finite for saturated logits
-        wrong = odds_wrong.sigmoid_()
-        weight = wrong.square()
-        sums = torch.linalg.vecdot(weight.flatten(1), entropy.flatten(1))
-        slope = entropy.addcmul_(entropy, wrong, value=-1).mul_(2).add_(wrong).mul_(weight)
-        ctx.save_for_backward(slope.addcmul_(slope, targets, value=-2))
-        return sums
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return ctx.saved_tensors[0] * gradients[0][:, None, None, None], None
+def _divisor(count: Tensor) -> Tensor:
+    """Give a count of at least 1, shared so that the ranks' mean loss is that of one process."""
+    return reduce_mean(count).clamp(min=1 / get_world_size())
 
 
 @MODELS.register_module()
 class VerbFocalLoss(nn.Module):
-    """Focal loss with no alpha, over the positive labels."""
+    """Focal loss with no alpha, summed and divided by the positive labels."""
 
     def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
         """Turn (layers, batch, queries, verbs) logits and 0 or 1 targets into (layers)."""
-        return _FocalSums.apply(logits, targets) / _per_rank(targets.sum((1, 2, 3)))
+        losses = sigmoid_focal_loss(logits, targets, alpha=-1, gamma=2)
+        return losses.sum(WITHIN_A_LAYER) / _divisor(targets.sum(WITHIN_A_LAYER))
 
 
 @MODELS.register_module()
 class VerbBCELoss(nn.Module):
-    """The mean cross-entropy that the paper names."""
+    """The cross-entropy that SSRT's paper names, summed and divided by the positive labels.
+
+    Args:
+        mean: Divide by all labels instead, as QPIC's code does. About one in a thousand is
+            positive, so verbs then get a thousandth of the gradient.
+    """
+
+    def __init__(self, mean: bool = False) -> None:
+        super().__init__()
+        self.mean = mean
 
     def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean((1, 2, 3))
+        losses = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        if self.mean:
+            return losses.mean(WITHIN_A_LAYER)
+        return losses.sum(WITHIN_A_LAYER) / _divisor(targets.sum(WITHIN_A_LAYER))
 
 
 @MODELS.register_module()
 class HOILoss(nn.Module):
-    """Gives each weighted term summed over the decoder's layers.
+    """Gives each weighted term summed over the decoder's layers. The weights are QPIC's.
 
     Args:
         background: The weight of the no-object class.
@@ -77,30 +80,51 @@ class HOILoss(nn.Module):
         self.l1, self.giou, self.object, self.verb = l1, giou, object, verb
         self.background = background
 
-    def forward(self, outputs: PairOutputs, targets: PairTargets, matches: Tensor) -> dict:
-        layer, picture, query, target = matches
-        predicted, true = (layer, picture, query), (picture, target)
-        logits = outputs.object_logits
-        labels = torch.full_like(logits[..., 0], logits.shape[-1] - 1, dtype=torch.long)
-        weights = torch.full_like(logits[..., 0], self.background)
-        verbs = torch.zeros_like(outputs.verb_logits)
-        labels[predicted], weights[predicted] = targets.labels[true], 1.0
+    def forward(self, outputs: PairOutputs, targets: PairTargets, matches: Matches) -> dict:
+        predicted = matches.layer, matches.picture, matches.query
+        true = matches.picture, matches.target
+
+        verbs = torch.zeros_like(outputs.verb_logits)  # an unmatched query has none
         verbs[predicted] = targets.verbs[true]
-        entropy = F.cross_entropy(logits.flatten(0, 2), labels.flatten(), reduction="none")
-        losses = dict(
-            loss_object=self.object * entropy @ weights.flatten() / reduce_mean(weights[0].sum()),
-            loss_verb=self.verb * self.verb_loss(outputs.verb_logits, verbs).sum(),
+        loss_verb = self.verb_loss(outputs.verb_logits, verbs).sum()
+        loss_object = self._object_loss(outputs.object_logits, predicted, targets.labels[true])
+
+        has_object = targets.has_object[true].to(verbs.dtype)  # (layers, matches)
+        has_human = torch.ones_like(has_object)
+        humans = _divisor(has_human.sum(1, keepdim=True))
+        objects = reduce_mean(has_object.sum(1, keepdim=True)) + COUNT_EPSILON / get_world_size()
+        human_l1, human_giou = _box_losses(
+            outputs.human_boxes[predicted], targets.human_boxes[true], has_human / humans
         )
-        present = targets.has_object[true].to(logits.dtype)
-        everyone = torch.ones_like(present)
-        objects = reduce_mean(present.sum(1, keepdim=True)) + TINY / get_world_size()
-        shares = dict(human=everyone / _per_rank(everyone[0].sum()), object=present / objects)
-        for name, share in shares.items():
-            ours = getattr(outputs, f"{name}_boxes")[predicted]
-            theirs = getattr(targets, f"{name}_boxes")[true]
-            losses[f"loss_{name}_l1"] = self.l1 * ((ours - theirs).abs().sum(-1) * share).sum()
-            losses[f"loss_{name}_giou"] = self.giou * ((1 - giou(ours, theirs, True)) * share).sum()
-        return losses
+        object_l1, object_giou = _box_losses(
+            outputs.object_boxes[predicted], targets.object_boxes[true], has_object / objects
+        )
+        return dict(
+            loss_object=self.object * loss_object,
+            loss_verb=self.verb * loss_verb,
+            loss_human_l1=self.l1 * human_l1,
+            loss_human_giou=self.giou * human_giou,
+            loss_object_l1=self.l1 * object_l1,
+            loss_object_giou=self.giou * object_giou,
+        )
+
+    def _object_loss(self, logits: Tensor, matched: tuple, true_labels: Tensor) -> Tensor:
+        """A weighted mean of the cross-entropy, in which unmatched queries are background."""
+        layers, batch, queries, classes = logits.shape
+        labels = logits.new_full((layers, batch, queries), classes - 1, dtype=torch.long)
+        labels[matched] = true_labels
+        weights = logits.new_full((layers, batch, queries), self.background)
+        weights[matched] = 1.0
+        entropy = F.cross_entropy(logits.reshape(-1, classes), labels.flatten(), reduction="none")
+        layer_weight = reduce_mean(weights[0].sum())  # every layer has as many matches
+        return (entropy * weights.flatten()).sum() / layer_weight
+
+
+def _box_losses(predicted: Tensor, true: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Give the weighted sums of L1 distance and 1 - GIoU, for (layers, matches, 4) boxes."""
+    distance = (predicted - true).abs().sum(-1)
+    overlap = giou(predicted, true, aligned=True)
+    return (distance * weights).sum(), ((1 - overlap) * weights).sum()
 
 
 @MODELS.register_module()
@@ -114,4 +138,4 @@ class OALoss(nn.Module):
     def forward(self, logits: Tensor, targets: Tensor, used: Tensor) -> Tensor:
         """Take (batch, slots) logits and targets, and which (slots) hold a pair."""
         entropy = F.binary_cross_entropy_with_logits(logits.float(), targets, reduction="none")
-        return self.loss_weight * (entropy * used).sum() / _per_rank(targets.sum())
+        return self.loss_weight * (entropy * used).sum() / _divisor(targets.sum())

@@ -1,8 +1,7 @@
-"""SSRT's support feature generator (the paper's Section 3.2)."""
+"""SSRT's support feature generator (Section 3.2 of https://arxiv.org/abs/2204.00746)."""
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple, Sequence
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 from mmdet.structures import DetDataSample
@@ -10,8 +9,11 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from mmhri.models.necks.candidates import Samples, given
+from mmhri.models.necks.vocabulary import Vocabulary
 from mmhri.registry import MODELS, TASK_UTILS, build_optional
 from mmhri.runtime.errors import InputError
+
+UNUSED_LOGIT = -1e4  # below any real score, and finite in float16
 
 
 class Support(NamedTuple):
@@ -49,6 +51,16 @@ def _projection(channels: int, embed_dims: int) -> nn.Linear:
     return layer
 
 
+def _spread(vectors: Tensor) -> Tensor:
+    """Centre (pairs, channels) vectors, and scale them to a mean length of 1.
+
+    CLIP's vectors for "a person is ..." are nearly parallel, which hides what tells them apart.
+    """
+    centred = vectors - vectors.mean(0)
+    length = centred.norm(dim=1).mean()
+    return centred / length if length > 1e-4 else vectors  # every pair may have one sentence
+
+
 @MODELS.register_module()
 class SupportFeatureGenerator(BaseModule):
     """Picks the likeliest object-action pairs of a picture, and describes each.
@@ -63,6 +75,7 @@ class SupportFeatureGenerator(BaseModule):
         spatial, aggregation: Leave both out for semantic features alone.
         slots: Room for this many pairs.
         top_k: The paper's K.
+        noise: In training, draw the K pairs at this softmax temperature, rather than take the best.
     """
 
     def __init__(
@@ -75,20 +88,28 @@ class SupportFeatureGenerator(BaseModule):
         aggregation: dict | None = None,
         slots: int = 600,
         top_k: int = 4,
+        noise: float = 0.0,
         embed_dims: int = 256,
     ) -> None:
         super().__init__()
-        self.top_k, slots = top_k, max(slots, top_k)
-        self.phrasing, self.sentences = TASK_UTILS.build(phrasing), TASK_UTILS.build(sentences)
+        slots = max(slots, top_k)
+        self.top_k, self.noise = top_k, noise
+        self.phrasing = TASK_UTILS.build(phrasing)
+        self.sentences = TASK_UTILS.build(sentences)
         self.sampler = build_optional(candidates, slots=slots, embed_dims=embed_dims)
         self.semantic = _projection(self.sentences.channels, embed_dims)
-        self.spatial, self.criterion = build_optional(spatial, slots=slots), build_optional(loss)
+        self.spatial = build_optional(spatial, slots=slots)
+        self.criterion = build_optional(loss)
         if self.spatial is not None:
             sizes = dict(embed_dims=embed_dims, spatial_dims=self.spatial.channels)
             self.aggregation = build_optional(aggregation, **sizes)
         self.register_buffer("pairs", torch.zeros(slots, 2, dtype=torch.long))  # object, verb
         self.register_buffer("used", torch.zeros(slots))
         self.register_buffer("vectors", torch.zeros(slots, self.sentences.channels))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.pairs, self.used, self.vectors, self.sentences)
 
     def fit(self, dataset: Any) -> None:
         names = dataset.metainfo
@@ -97,13 +118,16 @@ class SupportFeatureGenerator(BaseModule):
             raise InputError(
                 f"support_generator.slots is {len(self.pairs)}, but the data has {count} pairs"
             )
-        said = [
-            self.phrasing(names["objects"][thing], names["verbs"][verb]) for thing, verb in pairs
-        ]
-        self.pairs[:count], self.vectors[:count] = torch.tensor(pairs), self.sentences(said)
+        self.pairs[:count] = torch.tensor(pairs)
+        self.vectors[:count] = _spread(self.pair_vectors(names))
         self.used.copy_(torch.arange(len(self.used)) < count)
         if self.spatial is not None:
             self.spatial.fit(dataset, pairs)
+
+    def pair_vectors(self, names: dict) -> Tensor:
+        """Give (pairs, channels) for the ``pairs`` of a data set's ``objects`` and ``verbs``."""
+        objects, verbs = names["objects"], names["verbs"]
+        return self.sentences([self.phrasing(objects[o], verbs[v]) for o, v in names["pairs"]])
 
     def forward(
         self, memory: Tensor, padding: Tensor | None = None, samples: Samples = None
@@ -111,28 +135,27 @@ class SupportFeatureGenerator(BaseModule):
         """Take the encoder's (batch, places, channels), and (batch, places) true where padded."""
         real = torch.ones_like(memory[..., 0]) if padding is None else 1 - padding.float()
         pooled = (memory * real[..., None]).sum(1) / real.sum(1, keepdim=True)
-        logits = self.sampler(pooled, samples, self)
-        scores, chosen = (logits.float() - 1e4 * (1 - self.used)).topk(self.top_k)
-        chosen = torch.where(scores > -1e3, chosen, chosen[:, :1])  # too few: the best repeats
+        logits = self.sampler(pooled, samples, self.vocabulary)
+        chosen = self._best_slots(logits.detach().float())  # (batch, K)
         features = self.semantic(self.vectors[chosen])
         if self.spatial is not None:
             spatial = self.spatial(chosen.flatten()).unflatten(0, (-1, self.top_k))
             features = self.aggregation(features, spatial)
         return Support(features, self.pairs[chosen], logits)
 
-    def shown(self, samples: Sequence[DetDataSample]) -> Tensor:
-        """Give (batch, slots), 1 where the picture has the pair."""
-        labels, verbs = self.pairs.T
-        flags = [
-            ((truth.labels[:, None] == labels) & (truth.verbs[:, verbs] > 0)).any(0)
-            for truth in (sample.gt_instances for sample in samples)
-        ]
-        return torch.stack(flags) * self.used
+    def _best_slots(self, logits: Tensor) -> Tensor:
+        """Where fewer than K slots can be picked, the best one repeats."""
+        if self.training and self.noise:
+            gumbel = -torch.empty_like(logits).exponential_().log()
+            logits = logits + self.noise * gumbel
+        scores, slots = (logits + UNUSED_LOGIT * (1 - self.used)).topk(self.top_k)
+        return torch.where(scores > UNUSED_LOGIT / 2, slots, slots[:, :1])
 
     def loss(self, support: Support, samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
         if self.criterion is None:
             return {}
-        return dict(loss_oa=self.criterion(support.logits, self.shown(samples), self.used))
+        shown = self.vocabulary.shown_in(samples)
+        return dict(loss_oa=self.criterion(support.logits, shown, self.used))
 
 
 @MODELS.register_module()

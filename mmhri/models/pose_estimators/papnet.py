@@ -1,4 +1,8 @@
-"""PAPNet: pre-attention on the whole picture, then pose on a crop."""
+"""PAPNet: pre-attention on the whole picture, then pose on a crop.
+
+Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction (Song et al., ICPR
+2020), https://arxiv.org/abs/2007.01065
+"""
 
 from __future__ import annotations
 
@@ -161,7 +165,7 @@ def predict_poses(
 ) -> list[PoseDataSample]:
     """Set each sample's ``pred_instances`` to its interactor, or to no instance."""
     found: np.ndarray | None
-    for picture, sample in zip(pictures, samples):
+    for picture, sample in zip(pictures, samples, strict=True):
         color = as_picture(picture)
         if given_box:
             truth = sample.gt_instances

@@ -1,5 +1,5 @@
 """Parts without weights."""
 
-from mmhri.models.task_modules import fast_paths, hoi_assigner, sentences
+from mmhri.models.task_modules import cuda_graphs, fast_paths, hoi_assigner, sentences
 
-__all__ = ["fast_paths", "hoi_assigner", "sentences"]
+__all__ = ["cuda_graphs", "fast_paths", "hoi_assigner", "sentences"]

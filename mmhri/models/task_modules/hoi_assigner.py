@@ -1,8 +1,7 @@
 """QPIC's Hungarian matching, for every decoder layer and picture at once."""
 
-from __future__ import annotations
-
-from typing import NamedTuple, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +11,8 @@ from torch import Tensor
 
 from mmhri.registry import TASK_UTILS
 
-TINY = 1e-4
+COUNT_EPSILON = 1e-4  # QPIC adds this to each count that it divides by
+WORST_COST = 1e6  # stands for NaN and infinity, which SciPy refuses
 
 
 class PairOutputs(NamedTuple):
@@ -35,49 +35,71 @@ class PairTargets(NamedTuple):
     counts: Sequence[int]
 
 
+class Matches(NamedTuple):
+    """Each is (layers, matches): which query of which layer stands for which target."""
+
+    layer: Tensor
+    picture: Tensor
+    query: Tensor
+    target: Tensor
+
+
 def giou(first: Tensor, second: Tensor, aligned: bool = False) -> Tensor:
     """Of cxcywh boxes."""
     corners = bbox_cxcywh_to_xyxy(first), bbox_cxcywh_to_xyxy(second)
     return bbox_overlaps(*corners, mode="giou", is_aligned=aligned)
 
 
+def _box_costs(predicted: Tensor, true: Tensor) -> tuple[Tensor, Tensor]:
+    """Give the L1 distance and the GIoU of every query's box with every true one."""
+    true = true.expand(len(predicted), -1, -1, -1)  # (layers, batch, targets, 4)
+    distance = (predicted[:, :, :, None] - true[:, :, None, :]).abs().sum(-1)
+    return distance, giou(predicted, true)
+
+
+def _verb_agreement(logits: Tensor, verbs: Tensor) -> Tensor:
+    """Average a query's mean score on a target's verbs and its mean of 1 - score on the others."""
+    scores = logits.sigmoid()
+    present = verbs.transpose(1, 2)  # (batch, verbs, targets)
+    absent = 1 - present
+    on_present = scores @ present / (present.sum(1, keepdim=True) + COUNT_EPSILON)
+    on_absent = (1 - scores) @ absent / (absent.sum(1, keepdim=True) + COUNT_EPSILON)
+    return (on_present + on_absent) / 2
+
+
 @TASK_UTILS.register_module()
 class HOIHungarianAssigner:
-    """A pair's box cost is that of its worse box."""
+    """A pair's box cost is that of its worse box. The weights are QPIC's."""
 
     def __init__(
         self, l1: float = 2.5, giou: float = 1.0, object: float = 1.0, verb: float = 1.0
     ) -> None:
-        self.weights = l1, giou, object, verb
+        self.l1, self.giou, self.object, self.verb = l1, giou, object, verb
 
     @torch.no_grad()
     def cost(self, outputs: PairOutputs, targets: PairTargets) -> Tensor:
         """Give (layers, batch, queries, targets)."""
         layers, _, queries, _ = outputs.verb_logits.shape
-        distances, overlaps = [], []
-        for predicted, true in zip(outputs[2:], (targets.human_boxes, targets.object_boxes)):
-            true = true.expand(layers, -1, -1, -1)
-            distances.append((predicted[..., None, :] - true[:, :, None]).abs().sum(-1))
-            overlaps.append(giou(predicted, true))
-        both = targets.has_object[:, None]
-        distance = torch.where(both, torch.maximum(*distances), distances[0])
-        overlap = torch.where(both, torch.minimum(*overlaps), overlaps[0])
-        wanted = targets.labels[:, None].expand(layers, -1, queries, -1)
-        likelihood = outputs.object_logits.softmax(-1).gather(-1, wanted)
-        # The mean score on a pair's verbs plus that of 1 - score on the others, as one product.
-        verbs = targets.verbs.transpose(1, 2)
-        true, others = (v / (v.sum(1, keepdim=True) + TINY) for v in (verbs, 1 - verbs))
-        agreement = outputs.verb_logits.sigmoid() @ (true - others) + others.sum(1, keepdim=True)
-        terms = distance, -overlap, -likelihood, -agreement / 2
-        return torch.stack([weight * term for weight, term in zip(self.weights, terms)]).sum(0)
+        human_l1, human_giou = _box_costs(outputs.human_boxes, targets.human_boxes)
+        object_l1, object_giou = _box_costs(outputs.object_boxes, targets.object_boxes)
+        has_object = targets.has_object[:, None]  # (batch, 1, targets)
+        distance = torch.where(has_object, torch.maximum(human_l1, object_l1), human_l1)
+        overlap = torch.where(has_object, torch.minimum(human_giou, object_giou), human_giou)
+        labels = targets.labels[:, None].expand(layers, -1, queries, -1)
+        class_score = outputs.object_logits.softmax(-1).gather(-1, labels)
+        verb_score = _verb_agreement(outputs.verb_logits, targets.verbs)
+        box_cost = self.l1 * distance - self.giou * overlap
+        return box_cost - self.object * class_score - self.verb * verb_score
 
-    def assign(self, outputs: PairOutputs, targets: PairTargets) -> Tensor:
-        """Give (4, layers, matches): the layer, picture, query and target of each match."""
+    def assign(self, outputs: PairOutputs, targets: PairTargets) -> Matches:
         layers, matches = len(outputs.verb_logits), []
         if any(targets.counts):
-            cost = self.cost(outputs, targets).nan_to_num(1e6, 1e6, -1e6).cpu().numpy()
-            for layer, picture in np.ndindex(cost.shape[:2]):
-                chosen = linear_sum_assignment(cost[layer, picture, :, : targets.counts[picture]])
-                matches += [(layer, picture, *pair) for pair in zip(*chosen)]
-        index = np.array(matches, np.int64).reshape(layers, len(matches) // layers, 4)
-        return torch.from_numpy(index).permute(2, 0, 1).to(outputs.verb_logits.device)
+            cost = self.cost(outputs, targets).nan_to_num(WORST_COST, WORST_COST, -WORST_COST)
+            costs = cost.cpu().numpy()  # the one wait for a GPU in a step's matching
+            for layer, picture in np.ndindex(costs.shape[:2]):
+                real = costs[layer, picture, :, : targets.counts[picture]]
+                queries, chosen = linear_sum_assignment(real)
+                pairs = zip(queries.tolist(), chosen.tolist(), strict=True)
+                matches += [(layer, picture, query, target) for query, target in pairs]
+        table = np.array(matches, np.int64).reshape(layers, len(matches) // layers, 4)
+        return Matches(*torch.from_numpy(table).to(outputs.verb_logits.device).unbind(-1))

@@ -1,18 +1,19 @@
 """Object-action pairs as sentences, and sentences as vectors."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Sequence
+from pathlib import Path
+from typing import Any
 
 import torch
 import torch.nn.functional as F
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from mmhri.registry import TASK_UTILS
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import blamed_on, existing
+from mmhri.runtime.files import atomic, blamed_on, existing
 from mmhri.runtime.interactions.detector import NOTHING, split_role
 
 SUBJECT = "a person is "
@@ -105,6 +106,29 @@ class CLIPSentences:
 
 
 @TASK_UTILS.register_module()
+class StoredSentences:
+    """Keeps another encoder's vectors in a file, so that later runs need no download and no CLIP.
+
+    Args:
+        path: A safetensors file. Sentences that it lacks are encoded and added to it.
+    """
+
+    def __init__(self, encoder: dict, path: str) -> None:
+        self.encoder, self.path = TASK_UTILS.build(encoder), Path(path)
+        self.channels = self.encoder.channels
+
+    def __call__(self, sentences: Sequence[str]) -> Tensor:
+        stored = load_file(self.path) if self.path.exists() else {}
+        missing = sorted(set(sentences) - stored.keys())
+        if missing:
+            for text, vector in zip(missing, self.encoder(missing), strict=True):
+                stored[text] = vector.clone()
+            with atomic(self.path) as scratch:
+                scratch.write_bytes(save(stored))
+        return torch.stack([stored[text] for text in sentences])
+
+
+@TASK_UTILS.register_module()
 class OneHotSentences:
     """The paper's Table 3d baseline. ``channels`` is at least the number of pairs."""
 
@@ -125,9 +149,10 @@ class GloVeSentences:
     def __call__(self, sentences: Sequence[str]) -> Tensor:
         words = [text.removeprefix(SUBJECT).lower().split() for text in sentences]
         wanted, vectors = {word for each in words for word in each}, {}
-        with blamed_on(self.path, "GloVe vectors"), existing(self.path).open(
-            encoding="utf-8"
-        ) as file:
+        with (
+            blamed_on(self.path, "GloVe vectors"),
+            existing(self.path).open(encoding="utf-8") as file,
+        ):
             for word, _, numbers in (line.partition(" ") for line in file):
                 # The largest files have a few entries with spaces in them, such as "at name@...".
                 if word in wanted and len(numbers.split()) == self.channels:

@@ -6,9 +6,10 @@ model = dict(
     backbone=dict(type="AGANet", lsta=dict(type="LSTA"), gsa=dict(type="GSA")),
     cls_head=dict(type="DenseHead", in_channels=64, num_classes=12),
     windowing=dict(length=100, stride=20, lookahead=20),
-    trigger=dict(threshold=0.4, rearm=0.5, cooldown=50),
+    # The paper caps a class at its shortest span: 12 to 25 frames in AID, but up to 57 here.
+    trigger=dict(threshold=0.4, caps=16, rearm=0.5, cooldown=50),
 )
-custom_hooks = [dict(type="FitDatasetHook")]
+custom_hooks = [dict(type="FitDatasetHook"), dict(type="FitTriggerHook")]
 
 train_pipeline = [
     dict(type="JitterSpans", share=0.05),

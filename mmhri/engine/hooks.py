@@ -55,7 +55,10 @@ class FitDatasetHook(Hook):
 
 @HOOKS.register_module()
 class FitTriggerHook(Hook):
-    """Fits the trigger on the validation streams after the last epoch, before it is saved."""
+    """Fits the trigger on the validation streams after the last epoch, before it is saved.
+
+    Caps that the config sets are kept.
+    """
 
     priority = "ABOVE_NORMAL"
 
@@ -63,5 +66,6 @@ class FitTriggerHook(Hook):
         if not self.is_last_train_epoch(runner):
             return
         model = _model_of(runner)
-        model.store_trigger(fit_trigger(validation_streams(runner), model.trigger_settings))
+        streams, keep_caps = validation_streams(runner), "caps" in model.trigger
+        model.store_trigger(fit_trigger(streams, model.trigger_settings, keep_caps))
         runner.logger.info(f"Fitted {model.trigger_settings}")

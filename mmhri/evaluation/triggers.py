@@ -12,6 +12,9 @@ from mmhri.runtime.gestures.clock import RATE
 from mmhri.runtime.gestures.triggers import TriggerSettings, firings
 
 THRESHOLDS = np.arange(9, 0, -1) / 10  # the ones that the authors' release uses for AP
+THRESHOLDS_TRIED = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+CAPS_TRIED = (6, 8, 10, 12, 16)  # in ticks
+F1_PER_SECOND = 0.05  # our choice: an event that comes 0.1 s sooner is worth half a point of F1
 
 
 @dataclass
@@ -161,16 +164,20 @@ def fit_trigger_to_peaks(
     return replace(settings, threshold=round(threshold, 2), caps=[cap] * len(settings.caps))
 
 
-def fit_trigger(streams: Sequence[ScoredStream], settings: TriggerSettings) -> TriggerSettings:
-    """Choose the threshold and cap with the best F1, where 0.1 s of delay costs half a point."""
+def fit_trigger(
+    streams: Sequence[ScoredStream], settings: TriggerSettings, keep_caps: bool = False
+) -> TriggerSettings:
+    """Choose the threshold, and one cap for all classes, with the best F1 less the delay's cost."""
 
     def merit(candidate: TriggerSettings) -> float:
         tally = tally_streams(streams, candidate)
-        return tally.f1 - 0.05 * tally.delay if tally.delays else -np.inf
+        return tally.f1 - F1_PER_SECOND * tally.delay if tally.delays else -np.inf
 
+    classes = len(settings.caps)
+    all_caps = [settings.caps] if keep_caps else [[cap] * classes for cap in CAPS_TRIED]
     candidates = [
-        replace(settings, threshold=threshold, caps=[cap] * len(settings.caps))
-        for threshold in (0.5, 0.6, 0.7, 0.8, 0.9)
-        for cap in (6, 8, 10, 12, 16)
+        replace(settings, threshold=threshold, caps=caps)
+        for threshold in THRESHOLDS_TRIED
+        for caps in all_caps
     ]
     return max(candidates, key=merit)

@@ -7,7 +7,7 @@ from mmengine import DictAction
 
 from mmhri.apis import export_bundle, load_config
 from mmhri.cli.failures import guarded
-from mmhri.cli.shared import refuse_clashes
+from mmhri.cli.shared import guard_outputs
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     add("--deploy-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     args = parser.parse_args()
-    refuse_clashes([args.deploy_config, args.config, args.checkpoint, *args.inputs], [args.out])
+    guard_outputs([args.deploy_config, args.config, args.checkpoint, *args.inputs], bundle=args.out)
     deploy_cfg = load_config(args.deploy_config, args.deploy_options)
     model_cfg = load_config(args.config, args.cfg_options)
     differences = export_bundle(deploy_cfg, model_cfg, args.checkpoint, args.out, args.inputs)

@@ -14,3 +14,4 @@ val_dataloader = dict(
 test_dataloader = dict(val_dataloader, dataset=dict(msrc12, subjects=test_subjects, **whole))
 val_evaluator = dict(type="TriggerMetric")
 test_evaluator = dict(type="TriggerMetric")
+visualizer = dict(type="mmhri.GestureVisualizer", vis_backends=[dict(type="LocalVisBackend")])

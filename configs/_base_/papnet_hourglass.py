@@ -23,3 +23,4 @@ model = dict(
         ),
     ),
 )
+visualizer = dict(type="mmhri.InteractorVisualizer", vis_backends=[dict(type="LocalVisBackend")])

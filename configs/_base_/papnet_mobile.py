@@ -18,3 +18,4 @@ model = dict(
         head=dict(type="mmhri.JointHead", in_channels=48),
     ),
 )
+visualizer = dict(type="mmhri.InteractorVisualizer", vis_backends=[dict(type="LocalVisBackend")])

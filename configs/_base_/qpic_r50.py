@@ -39,3 +39,4 @@ model = dict(
     ],
 )
 custom_hooks = [dict(type="mmhri.FitDatasetHook")]
+visualizer = dict(type="mmhri.InteractionVisualizer", vis_backends=[dict(type="LocalVisBackend")])

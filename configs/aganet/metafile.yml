@@ -3,6 +3,7 @@ Collections:
     README: configs/aganet/README.md
     Paper:
       Title: Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction
+      URL: https://arxiv.org/abs/2007.01065
 Models:
   - Name: aganet_1xb256-60e_msrc12
     In Collection: AGANet
@@ -13,6 +14,12 @@ Models:
   - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py
+    Alias: gestures-msrc12
+    Weights: mmhri://gestures_msrc12.mmhri
+    Results:
+      - Task: Online gesture recognition
+        Dataset: MSRC-12, subjects 3, 7, 11, 18, 23 and 28
+        Metrics: {Trigger F1: 90.6}
   - Name: aganet_causal_1xb32_teach
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32_teach.py

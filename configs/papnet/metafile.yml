@@ -3,6 +3,7 @@ Collections:
     README: configs/papnet/README.md
     Paper:
       Title: Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction
+      URL: https://arxiv.org/abs/2007.01065
 Models:
   - Name: papnet_hourglass_1xb32-3e
     In Collection: PAPNet

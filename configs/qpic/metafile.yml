@@ -3,6 +3,7 @@ Collections:
     README: configs/qpic/README.md
     Paper:
       Title: "QPIC: Query-Based Pairwise Human-Object Interaction Detection with Image-Wide Contextual Information"
+      URL: https://arxiv.org/abs/2103.05399
 Models:
   - Name: qpic_r101_8xb2-150e_hico
     In Collection: QPIC

@@ -3,23 +3,29 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import islice
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from mmdeploy.codebase.base import CODEBASE, BaseTask, MMCodebase
 from mmdeploy.utils import get_backend, get_ir_config
+from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import BaseModel
 from mmengine.registry import Registry
+from mmengine.runner import Runner
+from mmengine.visualization import Visualizer
 from torch import Tensor, nn
 
 from mmhri.compat.checkpoints import load_weights
 from mmhri.deploy import precision, quantization
 from mmhri.deploy.exporter import add_task
 from mmhri.deploy.graphs import split_graphs
+from mmhri.engine.zoo import local_path
 from mmhri.registry import DATASETS, MODELS
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.engines.onnx_runtime import folded
@@ -73,6 +79,9 @@ class BundleModel(BaseModel):
     def forward(self, inputs: Sequence[Tensor], data_samples: list, mode: str = "predict") -> list:
         return self.predict(inputs, data_samples)
 
+    def destroy(self) -> None:
+        """mmdeploy's test tool calls this. Engines free themselves."""
+
     def check_dataset(self, metainfo: dict) -> None:
         for kind in {"classes", "objects", "verbs"} & self.bundle.settings.keys():
             ours, theirs = self.bundle.settings[kind], list(metainfo.get(kind, []))
@@ -88,6 +97,7 @@ class BundleTask(BaseTask):
         parts: Each graph of the bundle, with the slices of the inputs and outputs that it has.
         tolerances: How far each output may lie from PyTorch's, in float32 and in less.
         example_counts: How many samples check and calibrate each precision.
+        no_labels: What the test pipeline needs in place of labels, for an input that has none.
     """
 
     kind: str
@@ -96,6 +106,7 @@ class BundleTask(BaseTask):
     tolerances: Sequence[tuple[float, float]]
     traceable: Traceable
     example_counts: Mapping[str, int] = dict(float32=3, float16=16, int8=16)
+    no_labels: Mapping[str, Any] = {}
 
     @staticmethod
     @abstractmethod
@@ -131,12 +142,14 @@ class BundleTask(BaseTask):
     ) -> dict[str, tuple[float, float]]:
         """Compare each example's outputs; give each measure of difference with its limit."""
         names = get_ir_config(self.deploy_cfg)["output_names"]
-        return {
-            name: (self.distance(np.array(ours), np.array(theirs), exact), limits[not exact])
-            for name, ours, theirs, limits in zip(
-                names, zip(*expected), zip(*actual), self.tolerances
-            )
-        }
+        differences = {}
+        for index, name in enumerate(names[: len(expected[0])]):
+            ours = np.array([outputs[index] for outputs in expected])
+            theirs = np.array([outputs[index] for outputs in actual])
+            exact_limit, rough_limit = self.tolerances[index]
+            limit = exact_limit if exact else rough_limit
+            differences[name] = self.distance(ours, theirs, exact), limit
+        return differences
 
     def distance(self, expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
         return float(np.abs(expected - actual).max())
@@ -150,7 +163,7 @@ class BundleTask(BaseTask):
                 f"{self.model_cfg.filename}: the deploy config is for {self.model_type.__name__}, "
                 f"but this is {type(model).__name__}"
             )
-        names = load_weights(model, model_checkpoint) if model_checkpoint else {}
+        names = load_weights(model, local_path(str(model_checkpoint))) if model_checkpoint else {}
         if self.deploy_cfg.get("store_float16"):
             for weight in model.parameters():
                 weight.data = weight.data.half().float() if weight.dim() > 1 else weight.data
@@ -162,7 +175,9 @@ class BundleTask(BaseTask):
         return list(self.traceable.names.get(kind) or self._dataset().metainfo[kind])
 
     def _dataset(self) -> Any:
-        return DATASETS.build(self.model_cfg.val_dataloader.dataset)
+        """The validation data or, for a config that has none, the training data."""
+        loader = self.model_cfg.get("val_dataloader") or self.model_cfg.train_dataloader
+        return DATASETS.build(loader.dataset)
 
     def samples(self, paths: Sequence[str]) -> Iterator[dict]:
         """Give real inputs: the files named, or else the first validation samples."""
@@ -176,9 +191,19 @@ class BundleTask(BaseTask):
         return map(self.graph_inputs, self.samples(paths))
 
     def create_input(self, imgs: Any, *args: Any, **kwargs: Any) -> tuple[dict, list[Tensor]]:
-        arrays = imgs if isinstance(imgs, tuple) else next(self.examples([str(imgs)]))
-        tensors = [torch.from_numpy(array) for array in arrays]
-        return dict(inputs=tensors, data_samples=None), tensors
+        """Give a batch for a backend model's ``test_step``, and the inputs to trace with.
+
+        Args:
+            imgs: A file, a BGR picture, or what ``graph_inputs`` gave.
+        """
+        if isinstance(imgs, tuple):
+            return dict(data_samples=None), list(map(torch.from_numpy, imgs))
+        sample = dict(img=imgs) if isinstance(imgs, np.ndarray) else self.read_example(str(imgs))
+        if hasattr(self, "traceable"):  # a PyTorch model was built, to be exported
+            return self.create_input(self.graph_inputs(sample))
+        pipeline = Compose(self.model_cfg.test_dataloader.dataset.pipeline)
+        batch = pseudo_collate([pipeline({**self.no_labels, **sample})])
+        return batch, batch["inputs"]
 
     def bundle(self, onnx_file: str) -> Bundle:
         """Split an exported file into its graphs, and add the settings."""
@@ -186,7 +211,7 @@ class BundleTask(BaseTask):
         ends = [
             (config["input_names"][i], config["output_names"][o]) for i, o in self.parts.values()
         ]
-        graphs = dict(zip(self.parts, split_graphs(onnx_file, ends, half)))
+        graphs = dict(zip(self.parts, split_graphs(onnx_file, ends, half), strict=True))
         return Bundle(self.kind, dict(self.settings(), precision="float32"), graphs)
 
     def lowered(self, bundle: Bundle, examples: list[tuple[np.ndarray, ...]]) -> Bundle:
@@ -200,7 +225,7 @@ class BundleTask(BaseTask):
             if self.precision == "int8":
                 sites = quantization.int8_sites(model, self.deploy_cfg.int8_layers)
                 ranges = ranges or precision.measure_ranges(model, sites, inputs).mean(0).tolist()
-                quantization.as_int8(model, dict(zip(sites, ranges)), signed)
+                quantization.as_int8(model, dict(zip(sites, ranges, strict=True)), signed)
                 settings.update(int8_ranges=ranges, cpu_only=not signed)
             if self.precision == "float16":
                 precision.as_float16(model, inputs)
@@ -208,12 +233,36 @@ class BundleTask(BaseTask):
         return Bundle(self.kind, settings, graphs)
 
     def build_backend_model(
-        self, model_files: Sequence[str], backend: str | None = None, **kwargs: Any
+        self,
+        model_files: Sequence[str],
+        data_preprocessor_updater: Callable | None = None,
+        backend: str | None = None,
+        **kwargs: Any,
     ) -> BundleModel:
+        """Take one bundle. Its graphs do their own preprocessing."""
+        if Path(model_files[0]).suffix.lower() == ".onnx":
+            raise InputError(
+                f"{model_files[0]}: an ONNX file has no class names or settings; "
+                "give the bundle that tools/deploy.py writes"
+            )
         backend = backend or get_backend(self.deploy_cfg).value
         with blamed_on(model_files[0], "a bundle for this model"):
-            bundle = Bundle.load(model_files[0], self.kind)
-            return BundleModel(bundle, self.predictor(bundle, backend))
+            bundle = Bundle.load(local_path(str(model_files[0])), self.kind)
+            self.backend_model = BundleModel(bundle, self.predictor(bundle, backend))
+        return self.backend_model
+
+    def build_test_runner(self, model: BundleModel, *args: Any, **kwargs: Any) -> Runner:
+        runner = super().build_test_runner(model, *args, **kwargs)
+        model.check_dataset(runner.test_dataloader.dataset.metainfo)  # it has no custom hooks
+        return runner
+
+    def get_visualizer(self, name: str, save_dir: str) -> Visualizer:
+        if self.visualizer is None:
+            return Visualizer.get_instance(name)
+        visualizer = super().get_visualizer(name, save_dir)
+        if hasattr(self, "backend_model"):
+            visualizer.dataset_meta = self.backend_model.bundle.settings  # for its class names
+        return visualizer
 
     def get_model_name(self, *args: Any, **kwargs: Any) -> str:
         return self.model_type.__name__.lower()

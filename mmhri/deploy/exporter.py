@@ -9,7 +9,8 @@ from aenum import extend_enum
 from mmdeploy.core import FUNCTION_REWRITER
 from mmdeploy.utils import Codebase, Task
 
-extend_enum(Codebase, "MMHRI", "mmhri")
+if "MMHRI" not in Codebase.__members__:  # mmdeploy adds it itself, if it reads a config first
+    extend_enum(Codebase, "MMHRI", "mmhri")
 
 
 def add_task(name: str) -> None:

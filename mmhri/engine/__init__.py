@@ -1,5 +1,5 @@
-"""Hooks and optimisers. Importing this registers them."""
+"""Hooks, optimisers, runners and the model zoo. Importing this registers them."""
 
-from mmhri.engine import clock, hooks, optimizers, runner, teachers
+from mmhri.engine import clock, hooks, optimizers, runner, teachers, visualization_hook, zoo
 
-__all__ = ["clock", "hooks", "optimizers", "runner", "teachers"]
+__all__ = ["clock", "hooks", "optimizers", "runner", "teachers", "visualization_hook", "zoo"]

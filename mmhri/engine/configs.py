@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 from mmengine import Config
 from mmengine.config.utils import _get_external_cfg_base_path
@@ -11,9 +11,10 @@ from mmengine.utils import get_installed_path
 
 from mmhri.compat.checkpoints import class_names
 from mmhri.engine.runner import is_unsized, sized
+from mmhri.engine.zoo import MIM
 from mmhri.runtime.files import PathLike, existing
 
-MIM = Path(__file__).parent.parent / ".mim"
+__all__ = ["MIM", "load_config", "sized_for"]
 
 
 def load_config(path: PathLike, options: Mapping[str, Any] | None = None) -> Config:

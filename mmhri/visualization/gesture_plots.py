@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,7 +33,8 @@ def _draw_timeline(
         own = [seconds[tick] for tick in fired if scores[tick].argmax() == label]
         axes[1].plot(own, [0.5] * len(own), "v", color=line.get_color(), markersize=10)
         axes[0].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    for axis, bar, title in zip(axes, (settings.threshold, 0.5), ("score", "accumulator / cap")):
+    bars = {"score": settings.threshold, "accumulator / cap": 0.5}  # a class fires at half its cap
+    for axis, (title, bar) in zip(axes, bars.items(), strict=True):
         axis.axhline(bar, color="grey", linestyle=":")
         axis.set(ylabel=title, ylim=(-0.05, 1.05), xlim=(0, len(scores) / RATE))
     axes[1].set_xlabel("seconds (a triangle is a trigger)")
@@ -69,4 +70,15 @@ def gesture_figure(
     if attention is not None:
         between = np.linspace(0, len(scores) - 1, POSES - len(fired)).astype(int)
         _draw_attention(axes[0], skeletons, attention, np.union1d(fired, between).astype(int))
+    return figure
+
+
+def timeline_figure(
+    scores: np.ndarray, settings: TriggerSettings, classes: Sequence[str], spans: np.ndarray
+) -> Figure:
+    """Draw (T, classes) scores and their triggers, and shade (N, 2) true spans in ticks."""
+    figure = gesture_figure(np.zeros(0), scores, None, settings, classes)
+    for axis in figure.axes:
+        for start, end in spans / RATE:
+            axis.axvspan(start, end, color="grey", alpha=0.15)
     return figure

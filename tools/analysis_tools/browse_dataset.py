@@ -8,8 +8,9 @@ from mmengine import DictAction, init_default_scope
 
 from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
+from mmhri.cli.shared import guard_outputs
 from mmhri.registry import DATASETS
-from mmhri.runtime.files import write_image
+from mmhri.runtime.outputs.pictures import write_drawing
 from mmhri.visualization.hoi_visualizer import draw_hoi_sample
 
 
@@ -25,7 +26,9 @@ def main() -> None:
     for index in range(min(args.count, len(dataset))):
         color, sample = dataset[index].values()
         drawn = draw_hoi_sample(color.permute(1, 2, 0).numpy(), sample, dataset.metainfo)
-        write_image(args.out / f"{index:04d}_{Path(sample.img_path).stem}.jpg", drawn)
+        path = args.out / f"{index:04d}_{Path(sample.img_path).stem}.jpg"
+        guard_outputs([sample.img_path], picture=path)
+        write_drawing(path, drawn)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,14 @@ from mmengine import init_default_scope
 
 from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
+from mmhri.cli.shared import guard_outputs
 from mmhri.compat.checkpoints import load_weights
 from mmhri.registry import MODELS
 from mmhri.runtime import InputError
 from mmhri.runtime.files import atomic, existing
 from mmhri.runtime.gestures.clock import resample
 from mmhri.runtime.gestures.skeletons import cleaned, has_torso
+from mmhri.runtime.outputs.pictures import MARK
 from mmhri.runtime.sources.skeleton_file import read_skeletons
 from mmhri.teaching.extraction import extracted
 from mmhri.visualization.gesture_plots import gesture_figure
@@ -40,6 +42,7 @@ def main() -> None:
     parser.add_argument("source", help="a video, an RGB-D folder or a skeleton file")
     parser.add_argument("out", help="a .png, .svg or .pdf")
     args = parser.parse_args()
+    guard_outputs([args.config, args.checkpoint, args.source], picture=args.out)
     init_default_scope("mmhri")
     model = MODELS.build(load_config(args.config).model).eval()
     meta = load_weights(model, args.checkpoint)
@@ -51,6 +54,8 @@ def main() -> None:
     figure = gesture_figure(skeletons, scores, attention, model.trigger_settings, meta["classes"])
     with atomic(args.out) as scratch:
         figure.savefig(scratch)
+        mark = b"<!-- %s -->" % MARK if scratch.suffix.lower() == ".svg" else MARK
+        scratch.write_bytes(scratch.read_bytes() + mark)
 
 
 if __name__ == "__main__":

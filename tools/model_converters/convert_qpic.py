@@ -7,7 +7,7 @@ from mmengine import DictAction, init_default_scope
 
 from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
-from mmhri.cli.shared import refuse_clashes
+from mmhri.cli.shared import guard_outputs
 from mmhri.compat.checkpoints import load_state, read_checkpoint, save_weights
 from mmhri.models.detectors.qpic_weights import qpic_state
 from mmhri.registry import DATASETS, MODELS
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("out", help="a .safetensors file")
     parser.add_argument("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     args = parser.parse_args()
-    refuse_clashes([args.config, args.checkpoint], [args.out])
+    guard_outputs([args.config, args.checkpoint], checkpoint=args.out)
     cfg = load_config(args.config, args.cfg_options)
     init_default_scope("mmhri")
     dataset = DATASETS.build(cfg.train_dataloader.dataset)

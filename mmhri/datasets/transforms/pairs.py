@@ -17,6 +17,11 @@ from mmhri.registry import TRANSFORMS
 
 PER_PAIR = ("labels", "has_object", "verbs")
 META = ("img_path", "ori_shape", "img_shape", "flip", "captions")
+NO_PAIRS = dict(
+    human_boxes=np.zeros((0, 4)),
+    object_boxes=np.zeros((0, 4)),
+    **{key: np.zeros(0) for key in PER_PAIR},
+)
 
 
 @TRANSFORMS.register_module()
@@ -35,14 +40,15 @@ class RandomPairCrop(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         shape = np.array(results["img"].shape[:2])
-        size = np.random.randint(
-            *(np.minimum(side, shape) + i for i, side in enumerate(self.sides))
-        )
-        (top, left), (height, width) = np.random.randint(shape - size + 1).tolist(), size.tolist()
+        smallest, largest = (np.minimum(side, shape) for side in self.sides)
+        size = np.random.randint(smallest, largest + 1)
+        top, left = np.random.randint(shape - size + 1).tolist()
+        height, width = size.tolist()
         boxes = results["gt_bboxes"].clone()
         boxes.translate_((-left, -top))
         boxes.clip_((height, width))
-        kept = ((boxes.widths > 0) & (boxes.heights > 0)).view(2, -1).all(0).numpy()
+        visible = (boxes.widths > 0) & (boxes.heights > 0)
+        kept = visible.view(2, -1).all(0).numpy()  # (human and object, pairs) -> (pairs)
         return dict(
             results,
             img=results["img"][top : top + height, left : left + width],
@@ -73,10 +79,11 @@ class ColorJitter(BaseTransform):
 class PackHOIInputs(BaseTransform):
     """Boxes are in the transformed picture after ``LoadPairs``, and in the original without it.
 
-    A sample whose picture was not loaded gets one black pixel.
+    A sample whose picture was not loaded gets one black pixel, and one with no labels no pairs.
     """
 
     def transform(self, results: dict) -> dict:
+        results = NO_PAIRS | results
         pairs = InstanceData(**{key: torch.from_numpy(results[key]) for key in PER_PAIR})
         if "gt_bboxes" in results:
             pairs.human_boxes, pairs.object_boxes = results["gt_bboxes"].tensor.unflatten(

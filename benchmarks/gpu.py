@@ -18,6 +18,7 @@ from hoi_speed import DEVICE, batch_of, model_of, pytorch_contenders, race, ssrt
 from mmaction.structures import ActionDataSample
 from mmengine import Config, init_default_scope
 from mmengine.dataset import Compose, pseudo_collate
+from mmengine.logging import MMLogger
 from mmengine.optim import build_optim_wrapper
 
 from mmhri.apis import load_config
@@ -118,6 +119,7 @@ def main() -> int:
     parser.add_argument("--compile", action="store_true", help="also time torch.compile")
     args = parser.parse_args()
     init_default_scope("mmhri")
+    MMLogger.get_instance("gpu", log_level="ERROR")
     torch.manual_seed(0)
     np.random.seed(0)
     device = torch.cuda.get_device_name() if DEVICE == "cuda" else "CPU"

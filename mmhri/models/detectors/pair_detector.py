@@ -131,8 +131,8 @@ class PairDetector(DETR):
         shapes = image_shapes(batch_inputs, batch_data_samples)
         return self.bbox_head.decode(self.head_input(batch_inputs, shapes), shapes)
 
-    def pairs_graph(self, pixels: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
-        """From what the runtime's ``letterbox`` gives to what its ``select_triplets`` takes."""
+    def normalised(self, pixels: Tensor, shapes: Tensor) -> Tensor:
+        """Do the data preprocessor's work on what the runtime's ``letterbox`` gives."""
         preprocessor = self.data_preprocessor
         _, height, width, _ = pixels.shape
         images = pixels.float().permute(0, 3, 1, 2)  # (batch, channels, height, width)
@@ -141,5 +141,9 @@ class PairDetector(DETR):
         rows = _in_picture(height, height, shapes[:, 0]).float()
         columns = _in_picture(width, width, shapes[:, 1]).float()
         inside = rows[:, None, :, None] * columns[:, None, None, :]  # padding is 0, as in training
-        images = (images - preprocessor.mean) / preprocessor.std * inside
+        return (images - preprocessor.mean) / preprocessor.std * inside
+
+    def pairs_graph(self, pixels: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
+        """From what the runtime's ``letterbox`` gives to what its ``select_triplets`` takes."""
+        images = self.normalised(pixels, shapes)
         return self.bbox_head.decode(self.head_input(images, shapes), shapes)

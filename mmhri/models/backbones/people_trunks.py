@@ -17,12 +17,24 @@ from torch import Tensor, nn
 from mmhri.registry import MODELS
 
 MID_GREY = 115.0  # ImageNet's mean
+PATCH = 4  # pixels
 
 
 def _as_imagenet(pixels: Tensor) -> Tensor:
     mean = pixels.new_tensor(IMAGENET_DEFAULT_MEAN)[:, None, None]
     std = pixels.new_tensor(IMAGENET_DEFAULT_STD)[:, None, None]
     return (pixels.flip(1) / 255 - mean) / std
+
+
+def _in_strips(pixels: Tensor) -> Tensor:
+    """Join each ``PATCH`` pixels of a row into one, which moves nothing in memory.
+
+    A patch is then a column of these. ONNX Runtime's INT8 convolution spends its time on each
+    pixel that it gathers, however few channels that has.
+    """
+    count, _, height, width = map(int, pixels.shape)
+    channels_last = pixels.permute(0, 2, 3, 1)
+    return channels_last.reshape(count, height, width // PATCH, 3 * PATCH).permute(0, 3, 1, 2)
 
 
 def _blotches(count: int, size: int = 48) -> Tensor:
@@ -39,7 +51,7 @@ def _blotches(count: int, size: int = 48) -> Tensor:
 class PatchMobileTrunk(BaseModule):
     """A MobileNetV4 (Qin et al. 2024), made quick in INT8. Gives strides 8, 16 and 32.
 
-    Its own stem takes a third of its time in INT8, so one convolution at stride 4 stands in for
+    Its own stem takes a third of its time in INT8, so a layer on 4x4 patches stands in for
     that. ReLU6 bounds the activations, so that 8 bits are enough for them.
 
     Args:
@@ -51,7 +63,7 @@ class PatchMobileTrunk(BaseModule):
         super().__init__()
         self.name, self.pretrained = name, pretrained
         self.stem = nn.Sequential(
-            nn.Conv2d(3, 64, 6, stride=4, padding=2, bias=False),
+            nn.Conv2d(3 * PATCH, 64, (PATCH, 1), stride=(PATCH, 1), bias=False),
             nn.BatchNorm2d(64),
             nn.ReLU6(),
             nn.Conv2d(64, 32, 1, bias=False),
@@ -77,13 +89,13 @@ class PatchMobileTrunk(BaseModule):
         for _ in range(steps):
             pictures = _blotches(16).to(device)
             wanted = original(_as_imagenet(pictures)).clamp(max=6)
-            F.mse_loss(self.stem(pictures - MID_GREY), wanted).backward()
+            F.mse_loss(self.stem(_in_strips(pictures)), wanted).backward()
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        features, levels = self.stem(pixels - MID_GREY), []
+        features, levels = self.stem(_in_strips(pixels)), []
         for stage in self.stages:
             features = stage(features)
             levels.append(features)

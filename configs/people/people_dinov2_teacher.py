@@ -6,7 +6,7 @@ train_dataloader = dict(
 )
 optim_wrapper = dict(
     type="BFloat16OptimWrapper",
-    optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05, fused=True),
+    optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05),
     constructor="TrunkRateConstructor",
     paramwise_cfg=dict(trunk_share=0.04),
     clip_grad=dict(max_norm=3, foreach=True),

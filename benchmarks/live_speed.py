@@ -1,100 +1,99 @@
-"""Time the live pipeline beside MediaPipe Pose (full model, tracking), from a decoded frame on.
+"""Time the whole live pipeline beside MoveNet Lightning's pose alone, from a decoded frame on.
 
-Each contender runs in a process of its own on the same cores, and they take turns clip by clip.
-MediaPipe needs an environment of its own: ``pip install mediapipe==0.10.21``.
+Both run in this process and take turns, clip by clip. A frame's cost is the process's CPU time, so
+every thread counts. MoveNet needs ``pip install ai-edge-litert`` and its INT8 ``.tflite`` file.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 import resource
-import subprocess
-import sys
 import time
-from contextlib import ExitStack, contextmanager
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from typing import Callable, Iterator
 
 import cv2
 import numpy as np
 
-Step = Callable[[np.ndarray, float], object]
+from mmhri.runtime import Frame, Pipeline, open_source
+
+MOVENET_SIZE = 192
+CROWD_DISTANCE = "_4m_"  # clips in which a person fits a third of the picture's width
 
 
-def ours(args: argparse.Namespace) -> Callable:
-    from mmhri.runtime import Frame, Pipeline
+def movenet(path: Path) -> Callable[[Frame], object]:
+    from ai_edge_litert.interpreter import Interpreter
 
-    pipeline = Pipeline(pose=args.pose_model, backend=args.backend, threads=args.threads)
+    model = Interpreter(str(path), num_threads=1)
+    model.allocate_tensors()
+    [given], [taken] = model.get_input_details(), model.get_output_details()
 
-    @contextmanager
-    def fresh() -> Iterator[Step]:
-        pipeline.update(Frame(np.zeros((480, 640, 3), np.uint8)))  # as MediaPipe gets below
-        pipeline.reset()
-        yield lambda color, seconds: pipeline.update(Frame(color, seconds))
+    def run(frame: Frame) -> np.ndarray:
+        small = cv2.resize(frame.color, (MOVENET_SIZE, MOVENET_SIZE))
+        model.set_tensor(given["index"], cv2.cvtColor(small, cv2.COLOR_BGR2RGB)[None])
+        model.invoke()
+        return model.get_tensor(taken["index"])
 
-    return fresh
-
-
-def peer(args: argparse.Namespace) -> Callable:
-    import mediapipe
-
-    @contextmanager
-    def fresh() -> Iterator[Step]:
-        with mediapipe.solutions.pose.Pose(model_complexity=1) as pose:
-            pose.process(np.zeros((480, 640, 3), np.uint8))  # start-up is not timed
-            yield lambda color, _: pose.process(cv2.cvtColor(color, cv2.COLOR_BGR2RGB))
-
-    return fresh
+    return run
 
 
-def serve(fresh: Callable) -> None:
-    """Answer each path on standard input with its frames' times and the peak memory so far."""
-    for line in sys.stdin:
-        one_thread = [cv2.CAP_PROP_N_THREADS, 1]  # or decoding would run on during the timed part
-        video, milliseconds = cv2.VideoCapture(line.rstrip("\n"), cv2.CAP_ANY, one_thread), []
-        with fresh() as step:
-            while (color := video.read()[1]) is not None:
-                seconds, start = video.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.perf_counter()
-                step(color, seconds)
-                milliseconds.append(1000 * (time.perf_counter() - start))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(json.dumps([milliseconds, peak]), flush=True)
+def costs(step: Callable[[Frame], object], frames: list[Frame]) -> list[tuple[float, float]]:
+    """Give each frame's CPU and wall-clock milliseconds. No CPU time falls between two frames."""
+    marks = [(time.process_time(), time.perf_counter())]
+    for frame in frames:
+        step(frame)
+        marks.append((time.process_time(), time.perf_counter()))
+    return (1000 * np.diff(marks, axis=0)).tolist()
+
+
+def crowd(clips: list[list[Frame]], shown: int) -> list[Frame]:
+    """Lay the middles of six clips out in two rows, and blank all but ``shown`` of them."""
+    frames = []
+    for moment in zip(*clips, strict=False):
+        tiles = [frame.color[60:420, 160:480] * (i < shown) for i, frame in enumerate(moment)]
+        color = np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])])
+        frames.append(Frame(color, moment[0].time))
+    return frames
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("videos", type=Path, help="a folder, searched for .mp4 files")
-    parser.add_argument("--mediapipe-python", help="the interpreter that has MediaPipe")
+    parser.add_argument("videos", type=Path, help="IRI's val folder")
+    parser.add_argument("--movenet", type=Path, help="its .tflite file")
     parser.add_argument("--pose-model", default="default")
-    parser.add_argument("--backend", default="auto")
-    parser.add_argument("--threads", type=int, help="for our pose networks")
-    parser.add_argument("--serve", choices=["mmhri", "MediaPipe"], help=argparse.SUPPRESS)
+    parser.add_argument("--gestures", default="default")
     args = parser.parse_args()
-    if args.serve:
-        return serve(dict(mmhri=ours, MediaPipe=peer)[args.serve](args))
-    pythons = dict(mmhri=sys.executable, MediaPipe=args.mediapipe_python)
-    times: dict[str, list] = {name: [] for name, python in pythons.items() if python}
-    peaks, pipes = {}, dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    with ExitStack() as stack:
-        commands = {name: [pythons[name], *sys.argv, "--serve", name] for name in times}
-        workers = {
-            n: stack.enter_context(subprocess.Popen(c, **pipes)) for n, c in commands.items()
-        }
-        for video in sorted(args.videos.rglob("*.mp4")):
-            for name, worker in workers.items():
-                print(video, file=worker.stdin, flush=True)
-                milliseconds, peaks[name] = json.loads(worker.stdout.readline())
-                times[name] += milliseconds
-    figures = {name: np.percentile(values, [50, 99]) for name, values in times.items()}
-    for name, (median, tail) in figures.items():
+    pipelines = {
+        "default": Pipeline(args.gestures, args.pose_model),
+        "FP32": Pipeline(args.gestures, args.pose_model, "onnxruntime"),
+    }
+    contenders = {name: pipeline.update for name, pipeline in pipelines.items()}
+    if args.movenet:
+        contenders["MoveNet"] = movenet(args.movenet)
+    times, far_clips, crowd_sizes = defaultdict(list), [], []
+    for video in sorted(args.videos.rglob("*.mp4")):
+        frames = list(open_source(video))
+        for pipeline in pipelines.values():
+            pipeline.reset()
+        for name, step in contenders.items():
+            times[name] += costs(step, frames)
+        far_clips += [frames] * (CROWD_DISTANCE in video.name)
+        if len(far_clips) == 6:
+            for shown in (1, 6):
+                pipelines["default"].reset()
+                times[f"{shown} in view"] += costs(contenders["default"], crowd(far_clips, shown))
+            crowd_sizes.append(len(pipelines["default"].tracker.people))
+            far_clips = []
+    for name, rows in times.items():
+        cpu, wall = np.transpose(rows)
         print(
-            f"{name}: {len(times[name])} frames, median {median:.2f} ms, "
-            f"99th percentile {tail:.2f} ms, peak memory {peaks[name]:.0f} MB"
+            f"{name}: {len(rows)} frames; CPU mean {cpu.mean():.2f} ms, "
+            f"99th percentile {np.percentile(cpu, 99):.2f}; wall-clock median "
+            f"{np.median(wall):.2f}, 99th percentile {np.percentile(wall, 99):.2f}"
         )
-    if "MediaPipe" in figures:
-        median, tail = figures["MediaPipe"] / figures["mmhri"]
-        print(f"MediaPipe takes {median:.1f}x as long at the median, {tail:.1f}x at the 99th")
+    print(f"People tracked at the end of each crowd: {crowd_sizes}")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

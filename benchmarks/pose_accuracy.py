@@ -1,7 +1,6 @@
 """Measure a pose bundle on photographs, video, empty scenes and depth, through the runtime.
 
-The agreement on video is with model-labelled truth: first run
-tools/dataset_converters/label_with_mediapipe.py into DATA/iri_keypoints/SPLIT.
+With ``--split train`` it uses the parts of the training data that the default model left out.
 """
 
 from __future__ import annotations
@@ -16,18 +15,22 @@ import numpy as np
 from scipy.io import loadmat
 
 from mmhri.datasets.kinect import from_utd
-from mmhri.datasets.poses import CocoInteractorDataset, convert_joints
+from mmhri.datasets.people import CocoFacingDataset
+from mmhri.datasets.poses import NobodyDataset, has_clear_interactor
 from mmhri.evaluation.pck import GROUPS, joint_hits, pck_table
-from mmhri.runtime import Frame, Intrinsics, open_source
+from mmhri.evaluation.people import PeopleScore
+from mmhri.runtime import Frame, Intrinsics, Pose, open_source
 from mmhri.runtime.engines.bundle import Bundle
-from mmhri.runtime.files import pictures_in, read_image, read_json
-from mmhri.runtime.people.joints import joint_mapping
+from mmhri.runtime.files import read_image
 from mmhri.runtime.people.lifting import lift, torso_depth
-from mmhri.runtime.people.papnet import PoseStages
 from mmhri.runtime.people.tracking import Tracker
 
 WAYS = {"as stills": True, "as 3 frames of video": False}
 UTD_LENS, UTD_LEAD = Intrinsics(285.63, 285.63, 159, 120), 2
+# Model-labelled: the typing clips that show hands, and no head or shoulders.
+HANDS_ONLY = dict(
+    train=(5, 8, 14, 17, 23, 29, 38, 41, 44, 47), val=(1, 10, 16, 19, 28, 34, 40, 43, 46, 49)
+)
 
 # Head and neck are not scored, so the nose stands in for both.
 MEDIAPIPE = """
@@ -40,52 +43,86 @@ with mediapipe.solutions.pose.Pose(static_image_mode=True, model_complexity=1) a
 """
 
 
-def found_in(stages: PoseStages, path: Path, still: bool) -> np.ndarray | None:
-    color, tracker = read_image(path), Tracker(stages)
+def listed(table: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.1f}" for name, value in table.items())
+
+
+def play(tracker: Tracker, color: np.ndarray, still: bool) -> Pose | None:
+    tracker.reset()
     poses = [tracker.update(Frame(color, i / 30, still=still)) for i in range(1 if still else 3)]
-    return poses[-1] and poses[-1].keypoints
+    return poses[-1]
 
 
-def poses_in(stages: PoseStages, source: Path) -> list:
-    tracker = Tracker(stages)
-    return [tracker.update(frame) for frame in open_source(source)]
+def ids_in(tracker: Tracker, source: Path) -> list[tuple[int, ...]]:
+    """Give the ids of the people in each frame."""
+    tracker.reset()
+    ids = []
+    for frame in open_source(source):
+        tracker.update(frame)
+        ids.append(tuple(person.person for person in tracker.people))
+    return ids
 
 
-def iri(stages: PoseStages, data: Path, split: str) -> None:
-    labels = read_json(data / "iri_keypoints" / split / "keypoints.json")
-    raw = np.array([person["keypoints"] for person in labels["annotations"]])
-    mapping = joint_mapping(labels["categories"][0]["keypoints"])
-    truths = convert_joints(raw.reshape(len(raw), -1, 3), mapping)
-    teacher = {(image["video"], image["frame"]): t for image, t in zip(labels["images"], truths)}
-    found, scored, switches = defaultdict(list), defaultdict(list), 0
-    folder = data / "iri_gesture" / split
-    for video in sorted(folder.rglob("*.mp4")):
-        distance, poses = video.stem.split("_")[-2], poses_in(stages, video)
-        found[distance] += [pose is not None for pose in poses]
-        switches += len({pose.person for pose in poses if pose}) > 1
-        for index, pose in enumerate(poses):
-            truth = teacher.get((video.relative_to(folder).as_posix(), index))
-            if truth is not None and (certain := truth[:, 2] == 2).sum() >= 2:
-                hits = joint_hits(truth[:, :2], certain, pose and pose.keypoints[:, :2])
-                scored[distance].append((hits, certain))
-    for distance in sorted(found):
-        agreement = pck_table(*map(np.array, zip(*scored[distance])))["PCK"]
-        print(
-            f"IRI {distance}: found in {100 * np.mean(found[distance]):.2f}%, PCK {agreement:.2f}"
-        )
-    table = pck_table(*map(np.array, zip(*(row for rows in scored.values() for row in rows))))
-    print("IRI agreement:", ", ".join(f"{name} {value:.2f}" for name, value in table.items()))
-    print(f"IRI clips in which the id changes: {switches}")
+def pck_of(samples: list[dict], answers: list[np.ndarray | None]) -> dict[str, float]:
+    labelled = np.array([sample["keypoints_visible"][0] > 0 for sample in samples])
+    hits = [
+        joint_hits(sample["keypoints"][0], flags, None if found is None else found[:, :2])
+        for sample, flags, found in zip(samples, labelled, answers, strict=True)
+    ]
+    return pck_table(np.array(hits), labelled)
 
 
-def empty_scenes(stages: PoseStages, data: Path, split: str) -> None:
-    pictures = pictures_in(data / "coco/nobody" / split)
-    for name, still in WAYS.items():
-        false = sum(found_in(stages, path, still) is not None for path in pictures)
-        print(f"Somebody is found in {false} of {len(pictures)} pictures of nobody, {name}")
+def coco(tracker: Tracker, data: Path, split: str, mediapipe_python: str | None) -> None:
+    dataset = CocoFacingDataset(
+        part="all" if split == "val" else "held_out",
+        data_root=str(data / "coco"),
+        ann_file=f"person_keypoints_{split}.json",
+        data_prefix=dict(img_path="images"),
+    )
+    scores, answers, clear = {way: PeopleScore() for way in WAYS}, defaultdict(list), []
+    for sample in map(dataset.get_data_info, range(len(dataset))):
+        color = read_image(sample["img_path"])
+        keypoints = np.dstack([sample["keypoints"], sample["keypoints_visible"]])
+        is_clear = has_clear_interactor(keypoints, sample["bbox"], len(color))
+        clear += [sample] * is_clear
+        for way, still in WAYS.items():
+            pose = play(tracker, color, still)
+            scores[way].add(sample, len(color), tracker.people)
+            answers[way] += [pose and pose.keypoints] * is_clear
+    for way, score in scores.items():
+        print(f"COCO, {len(score.found)} people, {way}: {listed(score.table())}")
+    if mediapipe_python:
+        paths = [sample["img_path"] for sample in clear]
+        lines = subprocess.check_output([mediapipe_python, "-c", MEDIAPIPE, *paths]).splitlines()
+        answers["MediaPipe"] = [np.array(xy) if xy else None for xy in map(json.loads, lines)]
+    for way, found in answers.items():
+        print(f"COCO, {len(clear)} interactors, {way}: {listed(pck_of(clear, found))}")
+
+
+def empty_scenes(tracker: Tracker, data: Path, split: str) -> None:
+    part = "all" if split == "val" else "held_out"
+    dataset = NobodyDataset(part, hold_out_every=5, data_root=str(data / "coco/nobody" / split))
+    pictures = [read_image(dataset.get_data_info(i)["img_path"]) for i in range(len(dataset))]
+    for way, still in WAYS.items():
+        false = sum(bool(play(tracker, color, still) or tracker.people) for color in pictures)
+        print(f"Somebody is found in {false} of {len(pictures)} pictures of nobody, {way}")
+    clips = [data / f"everyday/{split}/none/typing_{clip:02}.mp4" for clip in HANDS_ONLY[split]]
+    false = [bool(ids) for clip in clips for ids in ids_in(tracker, clip)]
+    print(f"Somebody is found in {100 * np.mean(false):.1f}% of {len(false)} frames of hands")
     for name in ("single_depth_color_640x480.bag", "two_people"):
-        ids = [pose and pose.person for pose in poses_in(stages, data / "realsense" / name)]
+        ids = ids_in(tracker, data / "realsense" / name)
         print(f"{name}: {len(ids)} frames, ids {set(ids)}")
+
+
+def iri(tracker: Tracker, data: Path, split: str) -> None:
+    found, changes = defaultdict(list), 0
+    clips = sorted((data / "iri_gesture" / split).rglob("*.mp4" if split == "val" else "S9_*.mp4"))
+    for clip in clips:
+        ids = ids_in(tracker, clip)
+        found[clip.stem.split("_")[-2]] += [bool(each) for each in ids]
+        changes += len({each for frame in ids for each in frame}) > 1
+    print("IRI frames with somebody:", listed({d: 100 * np.mean(found[d]) for d in sorted(found)}))
+    print(f"IRI clips with more than one id: {changes} of {len(clips)}")
 
 
 def lifting(data: Path, split: str) -> None:
@@ -96,7 +133,7 @@ def lifting(data: Path, split: str) -> None:
             continue
         depths = loadmat(path)["d_depth"].transpose(2, 0, 1)[..., ::-1].astype(np.float32) / 1000
         skeleton = data / "utd_mhad/Skeleton" / path.name.replace("depth", "skeleton")
-        for depth, truth in zip(depths[UTD_LEAD:], from_utd(skeleton)[..., :3]):
+        for depth, truth in zip(depths[UTD_LEAD:], from_utd(skeleton)[..., :3], strict=False):
             xy = UTD_LENS.project(truth)
             walled = np.where(depth > 0, depth, truth[1, 2] + 0.6).astype(np.float32)
             for name, image in (("as recorded", depth), ("with a wall 0.6 m behind", walled)):
@@ -107,30 +144,8 @@ def lifting(data: Path, split: str) -> None:
             joint: np.percentile(np.array(rows)[:, pair], [50, 95])
             for joint, pair in GROUPS.items()
         }
-        listed = ", ".join(f"{joint} {a:.1f} / {b:.1f}" for joint, (a, b) in spreads.items())
-        print(f"UTD-MHAD lifting {name}, median / 95th percentile in cm: {listed}")
-
-
-def coco(stages: PoseStages, data: Path, split: str, mediapipe_python: str | None) -> None:
-    part = "all" if split == "val" else "held_out"
-    files = dict(ann_file=f"person_keypoints_{split}.json", data_prefix=dict(img_path="images"))
-    dataset = CocoInteractorDataset("interactors", part=part, data_root=str(data / "coco"), **files)
-    samples = [dataset.get_data_info(index) for index in range(len(dataset))]
-    paths = [sample["img_path"] for sample in samples]
-    answers = {name: [found_in(stages, p, still) for p in paths] for name, still in WAYS.items()}
-    if mediapipe_python:
-        output = subprocess.check_output([mediapipe_python, "-c", MEDIAPIPE, *paths])
-        answers["MediaPipe"] = [
-            np.array(k) if k else None for k in map(json.loads, output.splitlines())
-        ]
-    labelled = np.array([sample["keypoints_visible"][0] > 0 for sample in samples])
-    for name, poses in answers.items():
-        hits = [
-            joint_hits(sample["keypoints"][0], flags, None if pose is None else pose[:, :2])
-            for sample, flags, pose in zip(samples, labelled, poses)
-        ]
-        table = pck_table(np.array(hits), labelled)
-        print(f"COCO, {name}:", ", ".join(f"{key} {value:.2f}" for key, value in table.items()))
+        spread = ", ".join(f"{joint} {a:.1f} / {b:.1f}" for joint, (a, b) in spreads.items())
+        print(f"UTD-MHAD lifting {name}, median / 95th percentile in cm: {spread}")
 
 
 def main() -> None:
@@ -141,11 +156,12 @@ def main() -> None:
     parser.add_argument("--backend", default="auto", help="name one to run video in FP32")
     parser.add_argument("--mediapipe-python", help="also score MediaPipe on COCO, with this Python")
     args = parser.parse_args()
-    stages = PoseStages.from_bundle(Bundle.load(args.pose_model, "pose"), args.backend)
-    coco(stages, args.data, args.split, args.mediapipe_python)
+    tracker = Tracker.from_bundle(Bundle.load(args.pose_model, "pose"), args.backend, threads=1)
+    tracker.hands = None
+    coco(tracker, args.data, args.split, args.mediapipe_python)
+    empty_scenes(tracker, args.data, args.split)
+    iri(tracker, args.data, args.split)
     lifting(args.data, args.split)
-    empty_scenes(stages, args.data, args.split)
-    iri(stages, args.data, args.split)
 
 
 if __name__ == "__main__":

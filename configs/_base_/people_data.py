@@ -3,7 +3,8 @@ _base_ = ["default_runtime.py", "pose_data.py"]
 
 footage = dict(type="FootageDataset", data_root=_base_.data_root)
 # Model-labelled: these clips show hands and a keyboard, and no head or shoulders.
-hands_only = (2, 5, 8, 14, 17, 23, 29, 38, 41, 44, 47)
+# Clip 2 does too, and is left out because it is also in val, as clip 28.
+hands_only = (5, 8, 14, 17, 23, 29, 38, 41, 44, 47)
 typing_hands = [f"everyday/train/none/typing_{clip:02}.mp4" for clip in hands_only]
 
 labelled = [

@@ -7,7 +7,7 @@ import os
 from typing import Sequence
 
 from mmhri import MAX_SIDE, __version__
-from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, install, record, run, teach
+from mmhri.cli import bench, convert, demo, doctor, evaluate, hoi, install, record, ros, run, teach
 from mmhri.cli.failures import Parser, guarded
 
 
@@ -17,7 +17,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"mmhri {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, demo, hoi, record, teach, convert, evaluate, bench, doctor, install):
+    for module in (run, ros, demo, hoi, record, teach, convert, evaluate, bench, doctor, install):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -1,4 +1,4 @@
-"""What the pipeline reports."""
+"""What the pipeline reports. An event's JSON line has the same fields, and its source."""
 
 from __future__ import annotations
 
@@ -7,14 +7,47 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Event:
-    """A gesture. Its frame and time are those of the newest frame seen when it fired."""
+    """Something that happened. Its frame and time are those of the newest frame seen by then.
+
+    Two types have no more fields than these, and a score of 1. ``presence`` is labelled ``arrived``
+    or ``departed``. ``health`` is labelled with the camera's new state, and has no person.
+    """
 
     frame: int
     time: float
     type: str
     label: str
     score: float
-    person: int
+    person: int | None
+
+
+@dataclass(frozen=True)
+class GestureEvent(Event):
+    """Its type is ``gesture``.
+
+    Attributes:
+        hand: ``left``, ``right`` or ``both``.
+        start: The time at which the motion began.
+        direction: For ``point``, a unit vector in the camera frame. Its z is 0 without depth.
+        origin: For ``point``, where that ray starts, in metres. None without depth.
+    """
+
+    hand: str
+    start: float
+    direction: list[float] | None
+    origin: list[float] | None
+
+
+@dataclass(frozen=True)
+class GestureEndEvent(GestureEvent):
+    """Its type is ``gesture_end``. It repeats the gesture's fields, but for the frame and time.
+
+    Attributes:
+        reason: ``released`` if the person was seen to let go. Otherwise ``interrupted``: they
+            went out of sight, somebody else took over, the camera failed or the stream ended.
+    """
+
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,9 @@ def test_events_from_a_skeleton_file(mmhri, skeletons, tmp_path):
     path = tmp_path / "señal 1.npz"
     write_skeletons(path, 100 + np.arange(len(xyz)) / 30, skeletons(xyz))
     [event] = mmhri("run", path, "--video", tmp_path / "out.mp4").lines
-    assert list(event) == ["source", "frame", "time", "type", "label", "score", "person"]
+    assert (
+        " ".join(event) == "source frame time type label score person hand start direction origin"
+    )
     assert (event["source"], event["type"], event["label"]) == (str(path), "gesture", "raise_left")
     assert span.start < event["time"] == pytest.approx(event["frame"] / 30, abs=1e-3)
 
@@ -157,7 +159,7 @@ def test_a_bundle_of_format_version_1_opens_whole():
     with zipfile.ZipFile(SHIPPED / "gestures_msrc12.mmhri") as archive:
         manifest = json.loads(archive.read("bundle.json"))
     assert manifest["format_version"] == 1, "keep a version 1 bundle for this test"
-    settings = asdict(Pipeline("msrc12").recognizer.model.settings)
+    settings = asdict(Pipeline("msrc12").model.settings)
     assert settings == dict(manifest["settings"]["trigger"], exclusive=False, settling=0, release=0)
 
 

@@ -16,6 +16,7 @@ from mmhri.runtime.files import PathLike, blamed_on, existing, is_heif, is_pictu
 from mmhri.runtime.frames import Frame, SkeletonFrame
 from mmhri.runtime.sources.background import newest, prefetched
 from mmhri.runtime.sources.bag import bag_frames, bag_length, is_bag
+from mmhri.runtime.sources.pose_log import is_pose_log, pose_log_frames, pose_log_length
 from mmhri.runtime.sources.realsense import realsense_frames
 from mmhri.runtime.sources.reconnecting import reconnecting
 from mmhri.runtime.sources.rgbd_folder import folder_length, holds_frames, rgbd_frames
@@ -103,6 +104,8 @@ def _recording(
     if path.suffix.lower() == ".npz":
         read_file = partial(skeleton_frames, name)
         return Source(name, False, read_file, lambda: len(read_skeletons(name)[0]))
+    if is_pose_log(path):
+        return Source(name, False, partial(pose_log_frames, name), partial(pose_log_length, name))
     if is_picture(path) or is_heif(_head(path)):
         return Source(name, False, partial(_image_frames, name), lambda: 1)
     count = partial(video_length, name) if path.is_file() else lambda: None  # a pipe reads once

@@ -1,0 +1,113 @@
+"""A pose log, replayed, gives the events and the lines that made it."""
+
+import json
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from mmhri.runtime import Frame, Pipeline, Pose, Result, SkeletonFrame, open_source, to_json
+from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
+from mmhri.runtime.sources.skeleton_file import write_skeletons
+from mmhri.synthetic.motion import perform
+
+
+@pytest.fixture
+def replayed(mmhri, tmp_path):
+    """Run, replay, check that both agree, and give the events."""
+
+    def check(*sources, options=()):
+        log, again = tmp_path / "poses.log", tmp_path / "again.jsonl"
+        first = mmhri("run", *sources, "--report", "all", "--poses", log, *options)
+        second = mmhri("run", log, "--report", "all", "--poses", again)
+        assert (first.status, second.status) == (0, 0)
+        assert second.lines == first.lines
+        assert again.read_text().splitlines() == log.read_text().splitlines()
+        return first.lines
+
+    return check
+
+
+def gestures(lines):
+    return [line["label"] for line in lines if line["type"] == "gesture"]
+
+
+@pytest.fixture
+def raising(skeletons):
+    return skeletons(perform(np.random.default_rng(10**6), ["raise_left"])[0])
+
+
+@pytest.fixture
+def log(mmhri, raising, tmp_path):
+    write_skeletons(tmp_path / "a.npz", np.arange(len(raising)) / 30, raising)
+    mmhri("run", tmp_path / "a.npz", "--poses", tmp_path / "log.jsonl")
+    return tmp_path / "log.jsonl"
+
+
+def test_a_mirrored_camera_with_depth(replayed, scene, tmp_path):
+    write_rgbd_folder(tmp_path / "rgbd", scene.filmed)
+    assert gestures(replayed(tmp_path / "rgbd", options=["--mirrored"])) == ["raise_left"]
+
+
+@pytest.mark.parametrize("options", [[], ["--mirrored"]])
+def test_several_real_clips_in_one_log(replayed, data, options):
+    classes = ("attention", "stop", "left")
+    clips = [data / f"iri_gesture/val/{name}/S3_{name}_2_4m_full.mp4" for name in classes]
+    lines = replayed(*clips, options=options)
+    assert gestures(lines)
+    assert {line["source"] for line in lines} == set(map(str, clips))
+
+
+def test_skeletons_with_missing_joints_and_the_same_source_twice(replayed, raising, rng, tmp_path):
+    raising[:, 8:][rng.random((len(raising), 2)) < 0.1] = np.nan
+    write_skeletons(tmp_path / "a.npz", np.arange(len(raising)) / 30, raising)
+    assert gestures(replayed(tmp_path / "a.npz", tmp_path / "a.npz")) == ["raise_left"] * 2
+
+
+def test_a_camera_that_fails(scene, tmp_path):
+    live, black = Pipeline(report="all", lost_after=1e-9), np.zeros((48, 64, 3), np.uint8)
+    results = [live.update(frame) for frame in scene.filmed[:4]]
+    results.append(live.idle())
+    results.append(live.update(Frame(black, 5.0)))
+    results += [live.update(replace(scene.filmed[0], time=6 + step / 2)) for step in range(6)]
+    events = [to_json(event) for result in results for event in result.events]
+    health = [each["label"] for each in map(json.loads, events) if each["type"] == "health"]
+    assert health == ["lost", "dark", "ok", "frozen"]
+    (tmp_path / "log").write_text("".join(to_json(result) + "\n" for result in results))
+    replay = Pipeline(report="all").run(open_source(tmp_path / "log"))
+    assert [to_json(event) for _, result in replay for event in result.events] == events
+
+
+def test_a_line_has_the_fields_of_a_result_and_its_pose(scene, raising):
+    names = {each.name for kind in (Result, Pose) for each in fields(kind)} - {"pose", "events"}
+    pictured = json.loads(to_json(Pipeline().update(scene.filmed[0])))
+    given = json.loads(to_json(Pipeline().update(SkeletonFrame(raising[0], 0))))
+    assert set(given) == {"source", *names}
+    assert set(pictured) == set(given) - {"skeleton"}
+
+
+def test_a_log_of_release_0_2(mmhri, log):
+    old = ("source", "frame", "time", "person", "box", "keypoints", "keypoints_3d", "scores")
+    records = [json.loads(line) for line in log.read_text().splitlines()]
+    log.write_text("".join(json.dumps({key: each[key] for key in old}) + "\n" for each in records))
+    assert gestures(mmhri("run", log).lines) == ["raise_left"]
+
+
+def test_a_log_that_a_power_cut_broke_and_a_restart_continued(mmhri, log, caplog):
+    whole = log.read_text()
+    for kept in (5, 30, 200, 600):
+        log.write_text(f"{whole}{whole[:kept]}\n{whole}")
+        assert gestures(mmhri("run", log).lines) == ["raise_left"] * 2
+    assert "is cut short" in caplog.text
+
+
+def test_files_that_are_not_pose_logs(mmhri, refused, log, tmp_path):
+    first, *_ = log.read_text().splitlines()
+    mmhri("run", log, "--events", tmp_path / "events.jsonl")
+    refused(["run", tmp_path / "events.jsonl"], "events.jsonl", "no pose lines")
+    damaged = dict(keypoints_3d=[[1, 2, 3]], time=None, camera="fine", size=[10**6, 1], frame="x")
+    for key, value in damaged.items():
+        log.write_text(f"{first}\n{json.dumps({**json.loads(first), key: value})}\n")
+        refused(["run", log], "log.jsonl: line 2", "not a pose line")
+    log.write_text("hello\n")
+    refused(["run", log], "line 1")

@@ -35,20 +35,22 @@ def _time_backend(backend: str, frames: list, hoi: str | None) -> None:
     from mmhri.cli.hoi_model import hoi_bundle
     from mmhri.runtime import Pipeline
     from mmhri.runtime.engines.bundle import Bundle
+    from mmhri.runtime.gestures.recognizer import GestureRecognizer
     from mmhri.runtime.interactions.detector import InteractionDetector
+    from mmhri.runtime.people.conversions import skeleton_of
     from mmhri.runtime.people.crops import Square
     from mmhri.runtime.people.lifting import lift
-    from mmhri.runtime.pipeline import skeleton_of
 
     pipeline = Pipeline(backend=backend)
     pose, stages = pipeline.update(frames[0]).pose, pipeline.tracker.stages
     assert pose is not None and pose.keypoints is not None, "the rendered person is found"
     xy, skeleton = pose.keypoints[:, :2], skeleton_of(pose)
+    recognizer = GestureRecognizer(pipeline.model)
     steps: dict[str, Callable] = {
         "pre-attention": lambda frame: stages.attend(frame.color, frame.depth),
         "pose": lambda frame: stages.joints_in(frame.color, Square.around_torso(xy)),
         "lifting": lambda frame: lift(xy, frame.depth, frame.intrinsics, 2.3),
-        "gestures": lambda frame: pipeline.recognizer.update(frame.time, skeleton),
+        "gestures": lambda frame: recognizer.update(frame.time, skeleton),
         "whole pipeline": pipeline.update,
     }
     for stage, step in steps.items():

@@ -50,10 +50,10 @@ def result_file(args: argparse.Namespace, name: str, seed: int) -> Path:
     return args.work_dir / f"{Path(name).name}_{args.steps}x{args.batch_size}_seed{seed}.json"
 
 
-def training_windows(dataset: Any, pipeline: list[dict], count: int) -> tuple[Tensor, Tensor]:
-    """Give (count, ticks, joints, 4) skeletons and (count, ticks, classes) targets."""
+def training_windows(dataset: Any, pipeline: list[dict], pool: np.ndarray) -> tuple[Tensor, Tensor]:
+    """Give (pool, ticks, joints, 4) skeletons and (pool, ticks, classes) targets."""
     dataset.pipeline = Compose(pipeline[:-1])  # the last step only packs
-    windows = [dataset[i] for i in np.random.permutation(len(dataset))[:count]]
+    windows = [dataset[i] for i in pool]
     skeletons, targets = (
         torch.from_numpy(np.stack([window[key] for window in windows])).float().to(get_device())
         for key in ("skeletons", "targets")
@@ -62,14 +62,17 @@ def training_windows(dataset: Any, pipeline: list[dict], count: int) -> tuple[Te
 
 
 def training_step(
-    model: Any, cfg: Config, windows: tuple[Tensor, Tensor], batch_size: int
+    model: Any, cfg: Config, windows: tuple[Tensor, Tensor], batches: Tensor
 ) -> ReplayedStep:
+    """Each call trains on the next row of (steps, batch) indices into the windows."""
     skeletons, targets = windows
+    done = batches.new_zeros(1)  # on the device, so that a replay advances it
     settings = dict(cfg.optim_wrapper.optimizer, fused=True, capturable=skeletons.is_cuda)
     optimizer = OPTIMIZERS.build(dict(settings, params=model.parameters()))
 
     def step() -> None:
-        chosen = torch.randint(len(skeletons), (batch_size,), device=skeletons.device)
+        [chosen] = batches[done].unbind()
+        done.add_(1)
         samples = [ActionDataSample(gt_label=each) for each in targets[chosen]]
         optimizer.zero_grad()
         sum(model.loss(skeletons[chosen], samples).values()).backward()
@@ -106,15 +109,17 @@ def run_seed(seed: int, names: list[str], args: argparse.Namespace) -> None:
     set_random_seed(seed)
     full = config_of(FULL)
     dataset = DATASETS.build(full.train_dataloader.dataset)
+    pool = np.random.permutation(len(dataset))[: args.windows]
+    batches = torch.randint(len(pool), (args.steps, args.batch_size)).to(get_device())
     windows, models, steps = {}, {}, []
     for name in names:
         cfg = config_of(name)
         pipeline = cfg.train_dataloader.dataset.pipeline
         if str(pipeline) not in windows:
-            windows[str(pipeline)] = training_windows(dataset, pipeline, args.windows)
+            windows[str(pipeline)] = training_windows(dataset, pipeline, pool)
         models[name] = MODELS.build(cfg.model).to(get_device())
         models[name].fit_dataset(dataset)
-        steps.append(training_step(models[name], cfg, windows[str(pipeline)], args.batch_size))
+        steps.append(training_step(models[name], cfg, windows[str(pipeline)], batches))
     for _ in trange(args.steps, desc=f"Seed {seed}", unit="step"):
         for step in steps:
             step()

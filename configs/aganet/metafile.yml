@@ -11,6 +11,9 @@ Models:
   - Name: aganet_causal_1xb32-20e_default
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-20e_default.py
+  - Name: aganet_causal_1xb128_default
+    In Collection: AGANet
+    Config: configs/aganet/aganet_causal_1xb128_default.py
   - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py

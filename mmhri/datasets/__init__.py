@@ -2,6 +2,7 @@
 
 from mmhri.datasets import (
     base,
+    commands,
     generated_gestures,
     hands,
     hoi,
@@ -16,6 +17,7 @@ from mmhri.datasets import (
 
 __all__ = [
     "base",
+    "commands",
     "generated_gestures",
     "hands",
     "hoi",

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.io import loadmat
@@ -15,9 +16,9 @@ from mmhri.registry import DATASETS
 from mmhri.runtime.files import blamed_on, existing
 from mmhri.runtime.gestures.clock import RATE
 from mmhri.runtime.people.joints import NECK, SHOULDERS
-from mmhri.synthetic.motion import Span
 
 OUR_JOINTS = [3, 2, 4, 8, 5, 9, 6, 10, 12, 16]
+UTD_TWO_HANDED = ("cross_hands",)  # its other gestures are made with the right hand
 
 
 def from_kinect(xyz: np.ndarray, joints: list[int] = OUR_JOINTS) -> np.ndarray:
@@ -143,8 +144,9 @@ class UTDMHADDataset(KinectDataset):
             times, spans = np.arange(len(skeletons)) / RATE, []
             if action in self.actions:
                 label, evident = self.actions[action]
-                core = span_with_core(label, *active_part(times, skeletons), (evident, 1.0))[3:]
-                spans = [Span(label, times[hold], times[-hold - 1], *core)]
+                motion = span_with_core(label, *active_part(times, skeletons), (evident, 1.0))
+                arms = (label in UTD_TWO_HANDED, True)
+                spans = [motion._replace(start=times[hold], end=times[-hold - 1], arms=arms)]
             yield Recording(path.stem, match["subject"], times, skeletons, spans)
 
 

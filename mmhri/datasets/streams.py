@@ -1,22 +1,41 @@
 """Streams of skeletons with labelled spans, on the recogniser's clock.
 
-A sample has ``skeletons`` (T, 10, 4), ``labels`` (N) and ``spans`` (N, 4) in ticks. The columns
-of a span are its start, its end, and the part between them in which it can be named.
+A sample has ``skeletons`` (T, 10, 4), ``hands`` (T, 2, columns) or None, ``labels`` (N), ``arms``
+(N, 2) and ``spans`` (N, 4) in ticks. The columns of a span are its start, its end, and the part
+between them in which it can be named. ``unsure`` lists classes whose scores are not judged.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mmhri.datasets.base import SplitDataset
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.gestures.clock import RATE, resample
-from mmhri.runtime.gestures.skeletons import cleaned, has_torso
-from mmhri.runtime.people.joints import MIRROR, NECK, WRISTS
-from mmhri.synthetic.motion import Span
+from mmhri.runtime.gestures.hand_features import mirrored_hands
+from mmhri.runtime.gestures.skeletons import cleaned, has_torso, mirrored_skeletons
+from mmhri.runtime.people.joints import NECK, WRISTS
+
+UNKNOWN = -1.0  # a target that is not scored
+
+
+class Span(NamedTuple):
+    """A gesture in seconds. It can be named from ``evident`` until ``released``.
+
+    Attributes:
+        arms: Whether the left and the right arm take part, if that is known.
+    """
+
+    label: str
+    start: float
+    end: float
+    evident: float
+    released: float
+    arms: tuple[bool, bool] | None = None
 
 
 @dataclass
@@ -28,6 +47,8 @@ class Recording:
     times: np.ndarray
     skeletons: np.ndarray
     spans: list[Span] = field(default_factory=list)
+    hands: np.ndarray | None = None
+    unsure: Sequence[str] = ()
 
 
 def mirrored_label(label: str) -> str:
@@ -35,13 +56,29 @@ def mirrored_label(label: str) -> str:
     return stem + joint + dict(left="right", right="left").get(side, side)
 
 
-def mirrored_skeletons(skeletons: np.ndarray) -> np.ndarray:
-    return skeletons[:, MIRROR] * np.array([-1, 1, 1, 1], np.float32)
+def mirrored_sample(sample: dict, twins: Mapping[str, str] | None = None) -> dict:
+    """Swap left and right, in the labels too where the other side's label exists.
+
+    Args:
+        twins: Each label's mirror image, where the names do not say.
+    """
+    classes = list(sample["classes"])
+    others = [(twins or {}).get(name) or mirrored_label(name) for name in classes]
+    order = np.array([classes.index(o) if o in classes else i for i, o in enumerate(others)], int)
+    return dict(
+        sample,
+        skeletons=mirrored_skeletons(sample["skeletons"]),
+        hands=None if sample["hands"] is None else mirrored_hands(sample["hands"]),
+        labels=order[sample["labels"]],
+        unsure=order[sample["unsure"]],
+        arms=sample["arms"][:, ::-1],
+    )
 
 
 def span_with_core(label: str, start: float, end: float, core: Sequence[float]) -> Span:
     """Make a span whose telling part lies between two shares of its length."""
-    return Span(label, start, end, *(start + share * (end - start) for share in core))
+    evident, released = (start + share * (end - start) for share in core)
+    return Span(label, start, end, evident, released)
 
 
 def active_part(times: np.ndarray, skeletons: np.ndarray) -> tuple[float, float]:
@@ -83,34 +120,34 @@ class StreamDataset(SplitDataset):
         unknown = sorted(set(named) - set(self.classes))
         if unknown:
             raise InputError(f"{self.data_root}: the labels {unknown} are not among {self.classes}")
-        self.streams = [s for recording in recordings for s in self._streams(recording)]
+        self.streams = []
+        for stream in map(self._stream, recordings):
+            self.streams.append(stream)
+            if self.mirrored:
+                self.streams.append(
+                    dict(mirrored_sample(stream), name=f"{stream['name']} mirrored")
+                )
         return self.streams
 
-    def _streams(self, recording: Recording) -> list[dict]:
-        skeletons = cleaned(recording.skeletons)
+    def _stream(self, recording: Recording) -> dict:
+        skeletons, spans = cleaned(recording.skeletons), recording.spans
         present = has_torso(skeletons)
         if not present.any():
             present[[0, -1]] = True
         times = recording.times[present]
-        labels = [span.label for span in recording.spans]
-        views = [(recording.name, resample(times, skeletons[present]), labels)]
-        if self.mirrored:
-            other_hand = [mirrored_label(label) for label in labels]
-            views.append(
-                (f"{recording.name} mirrored", mirrored_skeletons(views[0][1]), other_hand)
-            )
-        spans = (np.reshape([span[1:] for span in recording.spans], (-1, 4)) - times[0]) * RATE
-        return [
-            dict(
-                name=name,
-                group=recording.subject,
-                classes=self.classes,
-                skeletons=ticks,
-                spans=spans,
-                labels=np.array([self.classes.index(label) for label in names], int),
-            )
-            for name, ticks, names in views
-        ]
+        seconds = [(span.start, span.end, span.evident, span.released) for span in spans]
+        arms = [span.arms or (UNKNOWN, UNKNOWN) for span in spans]
+        return dict(
+            name=recording.name,
+            group=recording.subject,
+            classes=self.classes,
+            skeletons=resample(times, skeletons[present]),
+            hands=None if recording.hands is None else resample(times, recording.hands[present]),
+            spans=(np.reshape(seconds, (-1, 4)) - times[0]) * RATE,
+            labels=np.array([self.classes.index(span.label) for span in spans], int),
+            arms=np.reshape(arms, (-1, 2)).astype(np.float32),
+            unsure=np.flatnonzero([name in recording.unsure for name in self.classes]),
+        )
 
     def filter_data(self) -> list[dict]:
         self.streams = super().filter_data()

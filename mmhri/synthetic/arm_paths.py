@@ -1,156 +1,195 @@
-"""Paths of one arm for each gesture, and for motions that are none of them.
-
-An arm pose is six numbers: the wrist's offset from the shoulder, then the direction in which the
-elbow sticks out. Both are (outward, down, forward) in metres, so one path serves either arm.
-"""
+"""Paths of the arms and hands for each default gesture."""
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import Callable
 
 import numpy as np
 
-RATE = 30  # frames a second
-UPPER_ARM, FOREARM = 0.29, 0.26
-ELBOW_DOWN = (0.35, 1.0, -0.3)
-Rng = np.random.Generator
+from mmhri.synthetic.arm_poses import (
+    AXIS,
+    BACK,
+    DOWN,
+    FINGERS,
+    FORWARD,
+    OUTWARD,
+    PALM,
+    RATE,
+    UP,
+    WRIST,
+    Act,
+    Rng,
+    frames,
+    from_bones,
+    glide,
+    hand,
+    held,
+    one_or_both,
+    pose,
+    to_and_fro,
+    toward,
+    unit,
+)
+from mmhri.synthetic.hand import FIST, FOREFINGER, OPEN, RELAXED, THUMB
+
+__all__ = ["GESTURES", "RATE", "Rng"]
 
 
-class Act(NamedTuple):
-    """What the arms do between leaving rest and returning to it.
-
-    Attributes:
-        arms: One (T, 6) path for the leading arm, and a second if the other arm takes part.
-        evident: The share of the path after which an onlooker could name it; 0 for a held pose.
-    """
-
-    arms: list[np.ndarray]
-    evident: float = 0.0
-
-
-def frames(rng: Rng, shortest: float, longest: float) -> int:
-    return max(2, round(rng.uniform(shortest, longest) * RATE))
-
-
-def glide(start: np.ndarray, end: np.ndarray, length: int) -> np.ndarray:
-    """Move between two poses with a reaching hand's minimum-jerk profile."""
-    t = np.linspace(0, 1, length)[:, None]
-    return start + (end - start) * t**3 * (10 - 15 * t + 6 * t**2)
-
-
-def _pose(rng: Rng, wrist: tuple, spread: float, elbow: tuple = ELBOW_DOWN) -> np.ndarray:
-    return np.concatenate([rng.normal(wrist, spread), rng.normal(elbow, 0.2)])
-
-
-def _held(rng: Rng, *poses: np.ndarray) -> Act:
-    length = frames(rng, 0.4, 1.5) if rng.random() < 0.8 else frames(rng, 1.5, 4)
-    return Act([np.tile(pose, (length, 1)) for pose in poses])
-
-
-def rest(rng: Rng) -> np.ndarray:
-    """Hanging (most often), clasped, on the hip, on a desk, or in a pocket."""
-    wrists = [
-        (0.05, 0.54, 0.04),
-        (-0.12, 0.4, 0.2),
-        (0.03, 0.4, 0),
-        (0, 0.3, 0.33),
-        (0, 0.47, 0.08),
-    ]
-    choice = rng.choice(len(wrists), p=[0.6, 0.12, 0.08, 0.1, 0.1])
-    return _pose(rng, wrists[choice], 0.02, (1, 0.2, -0.3) if choice == 2 else (0.5, 0.4, -1))
+def _drawing_hand(rng: Rng) -> np.ndarray:
+    """The hand has no part in a swing or a circle, so it may be anything."""
+    return hand(rng, (OPEN, RELAXED, FOREFINGER, FIST)[rng.integers(4)], rng.normal(0, 1, 3))
 
 
 def raise_hand(rng: Rng) -> Act:
-    lift, turn = np.radians([rng.uniform(-25, 85), rng.uniform(0, 70)])
-    elbow = np.array([np.cos(lift) * np.cos(turn), -np.sin(lift), np.cos(lift) * np.sin(turn)])
-    forearm = rng.normal((0.03, -1, 0.15), 0.16)
-    wrist = UPPER_ARM * elbow + FOREARM * forearm / np.linalg.norm(forearm)
-    return _held(rng, np.concatenate([wrist, elbow + (0.1, 0.3, 0)]))
+    lift = rng.uniform(-10, 85)
+    # Low and in front of the body, it would be a stop.
+    upper = toward(lift, rng.uniform(0, 40 if lift < 20 else 70))
+    fingers = (OPEN, OPEN, OPEN, RELAXED, FOREFINGER, FIST)[rng.integers(6)]
+    grasp = hand(rng, fingers, palm=(rng.uniform(-1, 0), 0, 1))
+    arm = from_bones(upper, rng.normal((0.03, -1, 0.15), 0.16), grasp)
+    return held(rng, arm, evident=0.1, shortest=0.6)
 
 
 def pause(rng: Rng) -> Act:
     height = rng.uniform(-0.06, 0.08)
-    stem = _pose(rng, (-0.15, height + 0.09, 0.26), 0.02, (0, 1, 0.1))
-    bar = _pose(rng, (-0.06, height - 0.07, 0.27), 0.02, (1, 0.2, 0))
-    return _held(rng, stem, bar)
+    upright, flat = hand(rng, OPEN, (-1, 0, 0), UP), hand(rng, OPEN, DOWN, (-1, 0, 0))
+    stem = pose(rng, (-0.15, height + 0.09, 0.26), 0.02, (0, 1, 0.1), upright)
+    bar = pose(rng, (-0.06, height - 0.07, 0.27), 0.02, (1, 0.2, 0), flat)
+    return held(rng, stem, bar)
 
 
 def cross_hands(rng: Rng) -> Act:
     across, height = rng.uniform(-0.33, -0.23), rng.uniform(-0.1, 0.09)
-    near, far = (_pose(rng, (across, height, ahead), 0.015, (0.3, 1, 0.3)) for ahead in (0.2, 0.26))
-    return _held(rng, near, far)
+    grasp = hand(rng, (OPEN, FIST)[rng.integers(2)])
+    arms = (pose(rng, (across, height, z), 0.015, (0.3, 1, 0.3), grasp) for z in (0.2, 0.26))
+    return held(rng, *arms)
 
 
 def swing(rng: Rng) -> Act:
-    height, ahead = rng.uniform(-0.08, 0.22), rng.uniform(0.22, 0.38)
-    outer = _pose(rng, (rng.uniform(0.2, 0.45), height, ahead - 0.05), 0.03)
-    inner = _pose(rng, (rng.uniform(-0.4, -0.22), height, ahead), 0.03, (0.5, 1, 0.3))
+    height, ahead, grasp = rng.uniform(-0.08, 0.22), rng.uniform(0.22, 0.38), _drawing_hand(rng)
+    outer = pose(rng, (rng.uniform(0.2, 0.45), height, ahead - 0.05), 0.03, grasp=grasp)
+    inner = pose(rng, (rng.uniform(-0.4, -0.22), height, ahead), 0.03, (0.5, 1, 0.3), grasp)
     path = glide(outer, inner, frames(rng, 0.4, 1.0))
-    bow = np.sin(np.linspace(0, np.pi, len(path)))
-    path[:, 1:3] += bow[:, None] * (rng.uniform(-0.06, 0.02), rng.uniform(0.03, 0.14))
-    return Act([path[:: rng.choice([-1, 1])]], 0.65)
+    bow = np.sin(np.linspace(0, np.pi, len(path)))[:, None]
+    path[:, WRIST] += bow * (0, rng.uniform(-0.06, 0.02), rng.uniform(0.03, 0.14))
+    return Act([path[:: rng.choice([-1, 1])]], 0.65 * len(path) / RATE)
+
+
+def _thrust(rng: Rng, grasp: np.ndarray) -> np.ndarray:
+    """From the chest to arm's length."""
+    outward, height = rng.uniform(-0.1, 0.08), rng.uniform(-0.04, 0.14)
+    drawn = pose(rng, (outward, height + 0.05, 0.19), 0.02, (0.4, 1, -0.3), grasp)
+    stretched = pose(rng, (outward, height, 0.53), 0.015, grasp=grasp)
+    return glide(drawn, stretched, frames(rng, 0.25, 0.6))
 
 
 def push(rng: Rng) -> Act:
-    outward, height = rng.uniform(-0.1, 0.08), rng.uniform(-0.04, 0.14)
-    drawn = _pose(rng, (outward, height + 0.05, 0.19), 0.02, (0.4, 1, -0.3))
-    thrust = _pose(rng, (outward, height, 0.53), 0.015)
-    out = glide(drawn, thrust, frames(rng, 0.25, 0.7))
-    path = np.concatenate([out, np.tile(thrust, (frames(rng, 0.15, 0.9), 1))])
-    return Act([path], 0.75 * len(out) / len(path))
+    """It comes back, which a stop does not."""
+    out = _thrust(rng, hand(rng, (OPEN, OPEN, FIST)[rng.integers(3)], FORWARD, (0, -1, 0.3)))
+    dwell = np.tile(out[-1], (frames(rng, 0, 0.2), 1))
+    back = glide(out[-1], out[0], frames(rng, 0.3, 0.6))
+    return Act([np.concatenate([out, dwell, back])], (len(out) + len(dwell) + len(back) / 3) / RATE)
 
 
 def circle(rng: Rng) -> Act:
     turns = rng.uniform(1, 1.3) if rng.random() < 0.75 else rng.uniform(1.3, 2.5)
-    t = np.linspace(0, 1, round(turns * frames(rng, 0.8, 1.9)))
+    frames_a_turn = frames(rng, 0.8, 1.9)
+    t = np.linspace(0, 1, round(turns * frames_a_turn))
     angle = rng.uniform(0, 2 * np.pi) + rng.choice([-2, 2]) * np.pi * turns * t
     radius = rng.uniform(0.11, 0.26) * rng.uniform(0.85, 1.15, 2)
-    path = np.tile(_pose(rng, (0.02, 0.02, 0.37), 0.055), (len(t), 1))
+    path = np.tile(pose(rng, (0.02, 0.02, 0.37), 0.055, grasp=_drawing_hand(rng)), (len(t), 1))
     path[:, :2] += radius * np.column_stack([np.cos(angle), np.sin(angle)])
-    return Act([path], 0.7 / turns)
+    return Act([path], 0.7 * frames_a_turn / RATE)
 
 
-def touch_head(rng: Rng) -> Act:
-    """A hand to the mouth, the glasses, the ear or the hair."""
-    spots = [(-0.12, -0.02, 0.17), (-0.11, -0.09, 0.16), (-0.05, -0.06, 0.08), (-0.09, -0.27, 0.04)]
-    choice = rng.integers(len(spots))
-    elbow = (1, 0, 0.4) if choice == 3 else (0.3, 1, 0.6)
-    return _held(rng, _pose(rng, spots[choice], 0.015, elbow))
+def wave(rng: Rng) -> Act:
+    """From the elbow, from the wrist alone, or with the whole arm as from far away."""
+    grasp = hand(rng, (0.9,) * 5, FORWARD)
+    style = rng.choice(["elbow", "wrist", "shoulder"], p=[0.55, 0.2, 0.25])
+    hertz = rng.uniform(0.6, 1.4) if style == "shoulder" else rng.uniform(1.3, 3.2)
+    sway = rng.choice([-1, 1]) * (2 * to_and_fro(rng, hertz, rng.uniform(2, 2 + 1.5 * hertz)) - 1)
+    if style == "shoulder":
+        lift = rng.uniform(20, 55) + rng.uniform(20, 48) * sway
+        upper = toward(lift, 10)
+        fore = toward(lift + rng.uniform(5, 30) + rng.uniform(0, 20) * sway, 10)
+        return Act(one_or_both(rng, from_bones(upper, fore, grasp), 0.4), 0.6 / hertz)
+    degrees = rng.uniform(10, 35) if style == "elbow" else rng.uniform(3, 8)
+    upper = toward(rng.uniform(-65, 50) + rng.uniform(0, 0.25) * degrees * sway, rng.uniform(5, 65))
+    fore = toward(rng.uniform(70, 100) + degrees * sway, 0) + rng.uniform(0, 0.5) * FORWARD
+    path = from_bones(upper, fore, grasp)
+    flick = rng.uniform(0, 0.4) if style == "elbow" else rng.uniform(0.35, 0.7)
+    path[:, AXIS] -= flick * sway[:, None] * OUTWARD
+    return Act(one_or_both(rng, path, 0.1), 0.6 / hertz)
 
 
-def fold_arms(rng: Rng) -> Act:
-    return _held(rng, *(_pose(rng, (-0.24, 0.24, 0.17), 0.02, (0.4, 1, 0)) for _ in range(2)))
+def stop(rng: Rng) -> Act:
+    """With a straight arm or a bent one, mostly in one movement from rest."""
+    grasp = hand(rng, OPEN, FORWARD, (-0.05, -1, 0.2))
+    if rng.random() < 0.12:
+        out = _thrust(rng, grasp)
+        [stay] = held(rng, out[-1], shortest=0.8).arms
+        return Act([np.concatenate([out, stay])], len(out) / RATE + 0.3)
+    ahead = rng.uniform(0.42, 0.54) if rng.random() < 0.6 else rng.uniform(0.22, 0.42)
+    wrist = (rng.uniform(-0.16, 0.14), rng.uniform(-0.11, 0.2), ahead)
+    [path] = held(rng, pose(rng, wrist, 0.01, (0.4, 1, 0), grasp), shortest=0.6).arms
+    return Act(one_or_both(rng, path, 0.15), -0.08)
 
 
-def hold_something(rng: Rng) -> Act:
-    """A phone, a cup or a box, in one hand or both."""
-    pose = _pose(rng, (-0.08, 0.22, 0.27), 0.04)
-    return _held(rng, *[pose] * int(rng.integers(1, 3)))
+def come(rng: Rng) -> Act:
+    """The forearm, the hand or the fingers fold toward the body, with the palm up."""
+    hertz = rng.uniform(0.9, 2.8)
+    fold = to_and_fro(rng, hertz, rng.uniform(1.5, 2 + hertz))
+    degrees = rng.uniform(25, 75) if rng.random() < 0.7 else rng.uniform(4, 20)
+    lift = rng.uniform(-10, 75 - degrees) + degrees * fold
+    turn = rng.uniform(55, 125) + rng.uniform(0, 0.6) * degrees * fold
+    upper = toward(rng.uniform(-75, -15), rng.uniform(40, 90))
+    fingers = FOREFINGER if rng.random() < 0.12 else OPEN
+    path = from_bones(upper, toward(lift, turn), hand(rng, fingers, UP + 0.7 * BACK))
+    by_hand = rng.uniform(0.2, 1) if degrees > 20 else rng.uniform(0.7, 1)
+    path[:, AXIS] += by_hand * fold[:, None] * (0.7 * UP + 0.8 * BACK)
+    path[:, PALM] += fold[:, None] * (0.7 * DOWN + BACK)
+    path[:, FINGERS][:, 1:] *= 1 - by_hand * rng.uniform(0.2, 0.9) * fold[:, None]
+    return Act(one_or_both(rng, path, 0.15), 0.7 / hertz)
 
 
-def reach(rng: Rng) -> Act:
-    """Pointing or reaching aside or low."""
-    down, turn = np.radians([rng.uniform(-8, 55), rng.uniform(-10, 40)])
-    turn += rng.uniform(0, 1.2) * (down > 0.65)
-    wrist = 0.53 * np.array(
-        [np.cos(down) * np.cos(turn), np.sin(down), np.cos(down) * np.sin(turn)]
-    )
-    return _held(rng, _pose(rng, tuple(wrist), 0.01))
+def point(rng: Rng) -> Act:
+    """To the side with the whole arm or the forearm, across the chest, or ahead."""
+    style = rng.choice(["arm", "forearm", "across", "ahead"], p=[0.5, 0.15, 0.23, 0.12])
+    fingers = OPEN if style == "arm" and rng.random() < 0.3 else FOREFINGER
+    grasp = hand(rng, fingers, (0, 0.7, -0.6 if style == "across" else 0.5))
+    if style == "arm":
+        fore = toward(rng.uniform(-32, 30), rng.uniform(-10, 50))
+        upper = fore + rng.uniform(0, 0.45) * DOWN
+    elif style == "forearm":
+        fore = toward(rng.uniform(-10, 30), rng.uniform(0, 40))
+        upper = toward(rng.uniform(-70, -35), rng.uniform(0, 50))
+    elif style == "across":
+        fore = toward(rng.uniform(-5, 30), rng.uniform(135, 178))
+        upper = toward(rng.uniform(-60, -5), rng.uniform(65, 125))
+    else:
+        fore = toward(rng.uniform(-45, 20), rng.uniform(50, 130))
+        upper = fore + rng.uniform(0, 0.5) * DOWN
+    return held(rng, from_bones(unit(upper), fore, grasp), evident=0.05, shortest=0.6)
 
 
-def talk(rng: Rng) -> Act:
-    """The small beats that go with speech."""
-    lengths = [frames(rng, 0.25, 0.7) for _ in range(rng.integers(2, 7))]
-    arms = []
-    for _ in range(rng.integers(1, 3)):
-        stops = [_pose(rng, (0.03, 0.27, 0.28), 0.06) for _ in range(len(lengths) + 1)]
-        arms.append(np.concatenate([*map(glide, stops, stops[1:], lengths)]))
-    return Act(arms)
+def thumbs_up(rng: Rng) -> Act:
+    turn = rng.uniform(60, 165)
+    grasp = hand(rng, THUMB, toward(0, turn + 90), toward(rng.uniform(0, 30), turn))
+    wrist = rng.uniform((-0.15, -0.08, 0.2), (0.2, 0.24, 0.5))
+    [path] = held(rng, pose(rng, wrist, 0.01, grasp=grasp), shortest=0.6).arms
+    return Act(one_or_both(rng, path, 0.12))
 
 
-Maker = Callable[[Rng], Act]
+def thumbs_down(rng: Rng) -> Act:
+    turn = rng.uniform(90, 170)
+    grasp = hand(rng, THUMB, toward(0, turn - 90), toward(rng.uniform(-20, 10), turn))
+    wrist = rng.uniform((-0.12, -0.1, 0.24), (0.2, 0.2, 0.5))
+    [path] = held(rng, pose(rng, wrist, 0.01, (1, 0.3, 0), grasp), shortest=0.6).arms
+    return Act(one_or_both(rng, path, 0.08))
+
+
 # Label to (maker, leading arm): 0 is left, 1 is right, None is either.
-GESTURES: dict[str, tuple[Maker, int | None]] = {
+GESTURES: dict[str, tuple[Callable[[Rng], Act], int | None]] = {
     "raise_left": (raise_hand, 0),
     "raise_right": (raise_hand, 1),
     "pause": (pause, None),
@@ -161,5 +200,10 @@ GESTURES: dict[str, tuple[Maker, int | None]] = {
     "circle_left": (circle, 0),
     "circle_right": (circle, 1),
     "cross_hands": (cross_hands, None),
+    "wave": (wave, None),
+    "stop": (stop, None),
+    "come": (come, None),
+    "point": (point, None),
+    "thumbs_up": (thumbs_up, None),
+    "thumbs_down": (thumbs_down, None),
 }
-OTHER_MOTIONS: list[Maker] = [touch_head, touch_head, fold_arms, hold_something, reach, talk]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Generator
+from typing import Generator, Sequence
 
 import numpy as np
 
@@ -21,11 +21,11 @@ TICKS_A_FRAME = 2
 class DemoScene:
     """The same seed gives the same scene. ``spans`` says what the interactor does, and when."""
 
-    def __init__(self, seed: int = 1) -> None:
+    def __init__(self, seed: int = 1, script: Sequence[str] = SCRIPT) -> None:
         self.rng = rng = np.random.default_rng(seed)
         self.room = Room(rng)
         self.figures = [Figure.random(rng) for _ in range(3)]
-        self.interactor, self.spans = motion.perform(rng, SCRIPT, gap=(0.4, 0.7))
+        self.interactor, self.hands, self.spans = motion.perform_with_hands(rng, script, (0.4, 0.7))
         self.bystander, _ = motion.perform(rng, ["raise_left", None, "swing_right", None] * 3)
         self.passer_by, _ = motion.perform(rng, [], gap=(1, 1))
 
@@ -34,7 +34,8 @@ class DemoScene:
             camera, time = self.camera(tick), tick / RATE
             progress = tick / len(self.interactor)
             canvas = self.room.view(camera)
-            self.figures[0].draw(canvas, self.true_joints(tick))
+            hands = motion.turned_hands(self.hands[tick], camera.turn)
+            self.figures[0].draw(canvas, self.true_joints(tick), hands=hands)
             bystander = _placed(self.bystander[tick % len(self.bystander)], -1.35, 4.1, -0.3)
             self.figures[1].draw(canvas, camera.see(bystander))
             walker = _placed(self.passer_by[0], 2.6 - 5 * progress, 5.0, np.pi / 2)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Iterator
 
 import numpy as np
 
 from mmhri.runtime.people.joints import ELBOWS, HEAD, HIPS, NECK, SHOULDERS, WRISTS
-from mmhri.synthetic.arm_paths import Rng
+from mmhri.synthetic import hand
+from mmhri.synthetic.arm_poses import Rng, unit
 from mmhri.synthetic.canvas import Canvas
-from mmhri.synthetic.motion import unit
 
 DARK = np.array([35.0, 30.0, 30.0])
+CLOTH = 0.007  # metres that a sleeve adds to an arm's radius
 
 
 @dataclass(frozen=True)
@@ -36,46 +38,68 @@ class Figure:
         sleeve = float(rng.choice([0.1, 0.55, 0.7, 1.4, 1.95]))
         return cls(skin, hair, cloth(), 0.7 * cloth(), sleeve, rng.uniform(0.85, 1.2))
 
-    def draw(self, canvas: Canvas, joints: np.ndarray, stride: float = 0.0) -> None:
-        """Draw (10, 3) camera-frame joints; ``stride`` swings the legs, in metres."""
-        pelvis = joints[HIPS].mean(0)
-        left, down = (
-            unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]]),
-            unit(pelvis - joints[NECK]),
-        )
+    def draw(
+        self,
+        canvas: Canvas,
+        joints: np.ndarray,
+        stride: float = 0.0,
+        hands: np.ndarray | None = None,
+    ) -> None:
+        """Draw (10, 3) camera-frame joints.
+
+        Args:
+            stride: How far the legs swing, in metres.
+            hands: (2, 11) hand poses. Without them the hands are mittens, which are quick to draw.
+        """
+        left = unit(joints[SHOULDERS[0]] - joints[SHOULDERS[1]])
+        down = unit(joints[HIPS].mean(0) - joints[NECK])
         axes = np.stack([left, down, np.cross(down, left)])  # the last is forward
+        for start, end, (thick, thin), color in self._limbs(joints, axes, stride, hands is None):
+            canvas.capsule(start, end, (thick * self.build, thin * self.build), color)
+        if hands is not None:
+            for side, wrist in enumerate(joints[WRISTS]):
+                for start, end, radii in hand.bones(wrist, hands[side], side):
+                    canvas.capsule(start, end, radii, self.skin)
+        self._draw_head(canvas, joints[HEAD], joints[NECK], axes)
 
-        def limb(
-            a: np.ndarray, b: np.ndarray, thick: float, thin: float, color: np.ndarray
-        ) -> None:
-            canvas.capsule(a, b, (thick * self.build, thin * self.build), color)
-
-        limb(joints[NECK] + 0.09 * down, pelvis - 0.1 * down, 0.115, 0.105, self.shirt)
+    def _limbs(
+        self, joints: np.ndarray, axes: np.ndarray, stride: float, mittens: bool
+    ) -> Iterator[tuple]:
+        """Give each capsule's two ends, their radii, and its colour."""
+        left, down, forward = axes
+        neck, pelvis = joints[NECK], joints[HIPS].mean(0)
+        yield neck + 0.09 * down, pelvis - 0.1 * down, (0.115, 0.105), self.shirt
         for arm, side in enumerate((1, -1)):
-            shoulder, elbow, wrist, hip = (
-                joints[j[arm]] for j in (SHOULDERS, ELBOWS, WRISTS, HIPS)
-            )
+            shoulder, elbow, wrist = joints[[SHOULDERS[arm], ELBOWS[arm], WRISTS[arm]]]
+            hip = joints[HIPS[arm]]
             flank = shoulder + (-0.085 * side, 0.07, 0) @ axes
-            limb(flank, hip + (-0.03 * side, -0.08, 0) @ axes, 0.092, 0.088, self.shirt)
-            limb(joints[NECK] - 0.02 * down, shoulder + 0.005 * down, 0.055, 0.052, self.shirt)
+            yield flank, hip + (-0.03 * side, -0.08, 0) @ axes, (0.092, 0.088), self.shirt
+            yield neck - 0.02 * down, shoulder + 0.005 * down, (0.055, 0.052), self.shirt
             knee = hip + (0.005 * side, 0.43, 0.02 + 0.6 * stride * side) @ axes
             ankle = hip + (0.015 * side, 0.86, stride * side) @ axes
-            limb(hip - 0.015 * side * left, knee, 0.088, 0.06, self.trousers)
-            limb(knee, ankle, 0.06, 0.042, self.trousers)
-            limb(ankle + 0.03 * down, ankle + (0.03 * side, 0.04, 0.15) @ axes, 0.045, 0.035, DARK)
-            bones = ((shoulder, elbow, 0.048, 0.04), (elbow, wrist, 0.04, 0.027))
-            for index, (a, b, thick, thin) in enumerate(bones):
-                covered = min(self.sleeve - index, 1.0)
-                if covered < 1:
-                    limb(a, b, thick, thin, self.skin)
-                if covered > 0:
-                    cuff = thick + covered * (thin - thick)
-                    limb(a, a + covered * (b - a), thick + 0.007, cuff + 0.007, self.shirt)
-            pointing = unit(wrist - elbow)
-            limb(wrist + 0.045 * pointing, wrist + 0.13 * pointing, 0.037, 0.027, self.skin)
-            thumb = wrist + 0.09 * pointing - 0.055 * side * unit(np.cross(axes[2], pointing))
-            limb(wrist + 0.03 * pointing, thumb, 0.016, 0.011, self.skin)
-        self._draw_head(canvas, joints[HEAD], joints[NECK], axes)
+            toe = ankle + (0.03 * side, 0.04, 0.15) @ axes
+            yield hip - 0.015 * side * left, knee, (0.088, 0.06), self.trousers
+            yield knee, ankle, (0.06, 0.042), self.trousers
+            yield ankle + 0.03 * down, toe, (0.045, 0.035), DARK
+            yield from self._arm_bone(shoulder, elbow, (0.048, 0.04), self.sleeve)
+            yield from self._arm_bone(elbow, wrist, (0.04, 0.027), self.sleeve - 1)
+            if mittens:
+                along = unit(wrist - elbow)
+                thumb = wrist + 0.09 * along - 0.055 * side * unit(np.cross(forward, along))
+                yield wrist + 0.045 * along, wrist + 0.13 * along, (0.037, 0.027), self.skin
+                yield wrist + 0.03 * along, thumb, (0.016, 0.011), self.skin
+
+    def _arm_bone(
+        self, start: np.ndarray, end: np.ndarray, radii: tuple[float, float], covered: float
+    ) -> Iterator[tuple]:
+        """Give the skin and the sleeve of a bone, a share of which is covered."""
+        covered = min(covered, 1.0)
+        if covered < 1:
+            yield start, end, radii, self.skin
+        if covered > 0:
+            thick, thin = radii
+            cuff = thick + covered * (thin - thick)
+            yield start, start + covered * (end - start), (thick + CLOTH, cuff + CLOTH), self.shirt
 
     def _draw_head(
         self, canvas: Canvas, nose: np.ndarray, neck: np.ndarray, axes: np.ndarray

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Collection, Iterator
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import IMAGE_SUFFIXES, existing
 from mmhri.runtime.gestures.skeletons import cleaned, has_torso
 from mmhri.runtime.sources import is_recording
-from mmhri.runtime.sources.skeleton_file import read_skeletons
+from mmhri.runtime.sources.skeleton_file import Track
 
 NOT_RECORDINGS = {
     ".csv",
@@ -87,8 +88,9 @@ def _timed(table: Path, negatives: Collection[str]) -> Iterator[Example]:
     for name, listed in read_spans(table).items():
         recording = _recording_named(table, name)
         spans = sorted({span for span in listed if span[2] not in negatives})
-        cuts = [0.0, *((a[1] + b[0]) / 2 for a, b in zip(spans, spans[1:])), np.inf]
-        for (start, end, label), part in zip(spans, zip(cuts, cuts[1:])):
+        halfway = [(earlier[1] + later[0]) / 2 for earlier, later in pairwise(spans)]
+        parts = pairwise([0.0, *halfway, np.inf])
+        for (start, end, label), part in zip(spans, parts, strict=False):
             yield Example(recording, label, (start, end), part)
         if not spans:
             yield Example(recording, None)
@@ -129,21 +131,18 @@ def find_examples(data: Path, negative: Collection[str]) -> Examples:
     return found
 
 
-def check_examples(found: Examples, skeletons: dict[Path, Path | InputError]) -> None:
-    """Keep the examples that have somebody in them, and note what is wrong with the rest."""
+def check_examples(found: Examples, tracks: Mapping[Path, Track | InputError]) -> dict[Path, Track]:
+    """Keep the examples with somebody in them, note the faults of the rest, and give the tracks."""
     by_recording, usable = defaultdict(list), []
     for example in found.examples:
         by_recording[example.recording].append(example)
     for recording, examples in by_recording.items():
-        try:
-            file = skeletons[recording]
-            if isinstance(file, InputError):
-                raise file
-            times, keypoints = read_skeletons(file)
-        except InputError as error:
-            found.faults.append(str(error))
+        track = tracks[recording]
+        if isinstance(track, InputError):
+            found.faults.append(str(track))
             continue
-        seen = times[has_torso(cleaned(keypoints))]
+        times = track.times
+        seen = times[has_torso(cleaned(track.skeletons))]
         for example in examples:
             start, end = example.span or (0, times.max())
             where = f"{recording}" + (f" from {start:g} to {end:g} s" if example.span else "")
@@ -156,13 +155,14 @@ def check_examples(found: Examples, skeletons: dict[Path, Path | InputError]) ->
     missing = found.labels - {example.label for example in usable}
     found.faults += [f"{label}: this label has no usable clip" for label in sorted(missing)]
     found.examples = usable
+    return {path: track for path, track in tracks.items() if isinstance(track, Track)}
 
 
 def with_some_held_out(examples: list[Example]) -> list[Example]:
     """Hold out whole people if names like ``anna_3.mp4`` tell them apart, else a fifth."""
     people = [example.recording.stem.partition("_")[0] for example in examples]
     labels_of = defaultdict(set)
-    for person, example in zip(people, examples):
+    for person, example in zip(people, examples, strict=True):
         labels_of[person].add(example.label)
     every_label = {example.label for example in examples} - {None}
     complete = sorted(
@@ -172,7 +172,9 @@ def with_some_held_out(examples: list[Example]) -> list[Example]:
     )
     if len(complete) >= 3 and len(every_label) > 1:
         held = set(complete[::-HOLD_OUT_EVERY][: max(len(complete) // HOLD_OUT_EVERY, 1)])
-        return [replace(e, held_out=person in held) for person, e in zip(people, examples)]
+        return [
+            replace(e, held_out=person in held) for person, e in zip(people, examples, strict=True)
+        ]
     counts: Counter = Counter()
     marked = []
     for example in examples:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import Callable, Iterator, Sequence
 
 import numpy as np
 
-from mmhri.datasets.streams import mirrored_label, mirrored_skeletons
+from mmhri.datasets.streams import mirrored_label, mirrored_sample
 from mmhri.runtime.people.joints import WRISTS, body_size
 
 ONE_HANDED = 0.4  # body sizes between the heights of the wrists
@@ -21,7 +21,9 @@ def _cores(streams: Sequence[dict]) -> Iterator[tuple[dict, int, slice]]:
     """Give each example's stream, its label, and the ticks in which it can be named."""
     for stream in streams:
         last = len(stream["skeletons"]) - 1
-        for label, span in zip(stream["labels"].tolist(), stream["spans"].clip(0, last)):
+        for label, span in zip(
+            stream["labels"].tolist(), stream["spans"].clip(0, last), strict=True
+        ):
             yield stream, label, slice(int(span[2]), int(span[3]) + 1)
 
 
@@ -41,18 +43,18 @@ def shows_either_hand(streams: Sequence[dict]) -> bool:
 
 
 def mirror_twins(
-    streams: Sequence[dict], classes: Sequence[str], score: Callable[[np.ndarray], np.ndarray]
+    streams: Sequence[dict], classes: Sequence[str], score: Callable[[dict], np.ndarray]
 ) -> dict[str, str] | None:
     """Give the labels that are each other's mirror image, such as pointing left and right.
 
     None means that a mirror image would teach something wrong.
 
     Args:
-        score: A briefly trained recogniser, from (T, 10, 4) skeletons to (T, classes) scores.
+        score: A briefly trained recogniser, from a stream to its (T, classes) scores.
     """
     swaps, counts = np.zeros((len(classes),) * 2), np.zeros(len(classes))
     for stream in (stream for stream in streams if len(stream["labels"])):
-        views = score(stream["skeletons"]), score(mirrored_skeletons(stream["skeletons"]))
+        views = score(stream), score(mirrored_sample(stream))
         for _, label, core in _cores([stream]):
             plain, mirrored = (scores[core].sum(0).argmax() for scores in views)
             swaps[label, mirrored] += 1

@@ -7,12 +7,14 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
+import cv2
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from mmhri.evaluation.triggers import ScoredStream, clip_accuracy, tally_streams
-from mmhri.runtime.files import atomic
 from mmhri.runtime.gestures.triggers import TriggerSettings
+from mmhri.runtime.outputs.pictures import write_drawing
 from mmhri.teaching.examples import Example
 
 ENOUGH_EXAMPLES, GOOD_RECALL, MIXED_UP = 5, 0.6, 0.25
@@ -48,7 +50,7 @@ class Report:
             if swaps >= max(MIXED_UP * (tried[a] + tried[b]), 2):
                 lines.append(
                     f"{self.classes[a]} and {self.classes[b]} were mixed up {swaps} times. If only "
-                    "the hand's shape differs, arm joints cannot tell them apart"
+                    "the hand's shape differs, record nearer to the camera"
                 )
         if self.twins is not None:
             pairs = [f"{a} and {b}" for a, b in sorted(self.twins.items()) if a < b]
@@ -71,9 +73,8 @@ class Report:
         return "\n".join([f"On {on}: {scores}", *(f"- {line}" for line in self._advice())])
 
     def save_picture(self, path: Path) -> None:
-        names = [f"{i} {name}".replace("$", r"\$") for i, name in enumerate(self.classes, 1)] + [
-            "no gesture"
-        ]
+        names = [f"{i} {name}".replace("$", r"\$") for i, name in enumerate(self.classes, 1)]
+        names.append("no gesture")
         figure = Figure((3 + 0.45 * len(names),) * 2, layout="constrained")
         axis = figure.subplots()
         shares = self.confusion / np.maximum(self.confusion.sum(1, keepdims=True), 1)
@@ -83,8 +84,9 @@ class Report:
         axis.set_xticks(range(len(names)), names, rotation=90)
         axis.set_yticks(range(len(names)), names)
         axis.set(xlabel="reported", ylabel="performed")
-        with atomic(path) as scratch, warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph"
-            )  # a script that the font lacks keeps its number
-            figure.savefig(scratch)
+        canvas = FigureCanvasAgg(figure)
+        with warnings.catch_warnings():
+            # A label in a script that the font lacks still has its number.
+            warnings.filterwarnings("ignore", "Glyph")
+            canvas.draw()
+        write_drawing(path, cv2.cvtColor(np.asarray(canvas.buffer_rgba()), cv2.COLOR_RGBA2BGR))

@@ -85,7 +85,7 @@ def test_a_slow_camera_gets_the_same_scores_in_one_pass_a_frame(build, sample):
     loaded = LoadedNetwork(network, model.windowing)
     live = GestureRecognizer(GestureModel(loaded, sample["classes"], model.trigger_settings))
     live.update(times[0], stream[0])
-    for time, skeleton, expected in zip(times[1:], stream[1:], offline[3::3]):
+    for time, skeleton, expected in zip(times[1:], stream[1:], offline[3::3], strict=True):
         live.update(time, skeleton)
         assert live.scores == pytest.approx(expected, abs=1e-5)
     assert (len(passes), live.trigger.tick) == (19, 57)
@@ -133,11 +133,11 @@ def test_mirroring_swaps_the_hand_and_its_label(sample):
 
 
 def test_augmentation_never_writes_to_the_stream(rng):
-    pipeline = load_config(f"mmhri::{DEFAULT}.py").pipeline
+    pipeline = load_config("mmhri::aganet/aganet_causal_1xb128_default.py").clean.pipeline
     dataset = DATASETS.build(dict(type="GeneratedGestureDataset", length=1, pipeline=pipeline))
-    before = dataset.streams[0]["skeletons"].copy()
+    before = {key: dataset.streams[0][key].copy() for key in ("skeletons", "hands", "spans")}
     assert all(dataset[index]["inputs"].isfinite().all() for index in range(len(dataset)))
-    assert np.array_equal(dataset.streams[0]["skeletons"], before)
+    assert all(np.array_equal(dataset.streams[0][key], before[key]) for key in before)
 
 
 def test_aids_layout(tmp_path):

@@ -85,14 +85,15 @@ def performed(motions):
         for seed, motion in enumerate(listed):
             xyz, [span] = perform(np.random.default_rng(seed), [motion])
             skeletons = np.dstack([xyz + (0, 0, 2), np.ones(xyz.shape[:2])]).astype(np.float32)
-            spans = 30 * np.array([span[1:]])
-            streams.append(dict(skeletons=skeletons, labels=np.array([label]), spans=spans))
+            stream = dict(skeletons=skeletons, hands=None, classes=list(motions), unsure=[])
+            labelled = dict(labels=[label], spans=[30 * np.array(span[1:5])], arms=[span.arms])
+            streams.append(stream | {key: np.array(value) for key, value in labelled.items()})
     return streams
 
 
-def higher_hand(skeletons):
+def higher_hand(stream):
     """Score two labels: the left hand is up, and the right one is."""
-    return -skeletons[:, WRISTS, 1]
+    return -stream["skeletons"][:, WRISTS, 1]
 
 
 def test_mirror_images_are_used_only_if_the_examples_use_both_hands():

@@ -1,13 +1,13 @@
 """Run the pose model over a tree of videos, and save each as a skeleton file in the same tree."""
 
 import argparse
-import shutil
 import sys
 from pathlib import Path
 
 from mmhri.cli.failures import guarded
 from mmhri.runtime import InputError
-from mmhri.runtime.files import atomic, existing
+from mmhri.runtime.files import existing
+from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.teaching.extraction import extracted
 
 
@@ -20,11 +20,10 @@ def main() -> None:
     videos = sorted(existing(args.videos).rglob("*.mp4"))
     if not videos:
         raise InputError(f"{args.videos}: holds no .mp4 file")
-    for video, skeletons in zip(videos, extracted(videos, args.pose_model)):
-        if isinstance(skeletons, InputError):
-            raise skeletons
-        with atomic(args.out / video.relative_to(args.videos).with_suffix(".npz")) as scratch:
-            shutil.copyfile(skeletons, scratch)
+    for video, track in zip(videos, extracted(videos, args.pose_model), strict=True):
+        if isinstance(track, InputError):
+            raise track
+        write_skeletons(args.out / video.relative_to(args.videos).with_suffix(".npz"), *track)
 
 
 if __name__ == "__main__":

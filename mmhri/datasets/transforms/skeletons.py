@@ -6,7 +6,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 
 from mmhri.datasets.base import fresh_rng
-from mmhri.datasets.streams import mirrored_label, mirrored_skeletons
+from mmhri.datasets.streams import mirrored_sample
 from mmhri.registry import TRANSFORMS
 from mmhri.runtime.gestures.clock import RATE, resample
 from mmhri.runtime.people import joints
@@ -90,7 +90,7 @@ class RandomStyle(PositionTransform):
         rng, usual = fresh_rng(), xyz.mean(0)
         share, new = rng.uniform(*self.amplitude), xyz.copy()
         new[:, joints.TORSO] = (usual + share * (xyz - usual))[:, joints.TORSO]
-        for parent, child in zip(SHOULDERS + ELBOWS, ELBOWS + WRISTS):
+        for parent, child in zip(SHOULDERS + ELBOWS, ELBOWS + WRISTS, strict=True):
             bone, mean = xyz[:, child] - xyz[:, parent], usual[child] - usual[parent]
             turned = mean + share * rng.uniform(0.85, 1.15) * (bone - mean)
             turned = turned @ rotation(*rng.normal(0, self.spread, 3))
@@ -135,16 +135,12 @@ class RandomMirror(BaseTransform):
     """
 
     def __init__(self, probability: float = 0.5, twins: dict[str, str] | None = None) -> None:
-        self.probability, self.twins = probability, twins or {}
+        self.probability, self.twins = probability, twins
 
     def transform(self, results: dict) -> dict:
         if np.random.random() >= self.probability:
             return results
-        classes = results["classes"]
-        others = [self.twins.get(name) or mirrored_label(name) for name in classes]
-        order = np.array([classes.index(o) if o in classes else i for i, o in enumerate(others)])
-        skeletons = mirrored_skeletons(results["skeletons"])
-        return dict(results, skeletons=skeletons, labels=order[results["labels"]])
+        return mirrored_sample(results, self.twins)
 
 
 @TRANSFORMS.register_module()
@@ -159,7 +155,7 @@ class SensorFaults(BaseTransform):
         self.jitter = jitter
 
     def transform(self, results: dict) -> dict:
-        rng, skeletons = fresh_rng(), results["skeletons"].copy()
+        rng, skeletons, hands = fresh_rng(), results["skeletons"].copy(), results["hands"]
         length, flat = len(skeletons), _is_flat(skeletons)
         size = joints.body_size(skeletons[0, :, :2]) if flat else 0.5
         axes = size * np.array([1, 1, 0 if flat else 2], np.float32)
@@ -175,8 +171,10 @@ class SensorFaults(BaseTransform):
             kept = np.arange(length) % rng.integers(1, 4) == 0
             kept &= rng.random(length) > rng.uniform(0, 0.25)
             kept[[0, -1]] = True
-            skeletons = resample(np.flatnonzero(kept) / RATE, skeletons[kept])
-        return dict(results, skeletons=skeletons)
+            times = np.flatnonzero(kept) / RATE
+            skeletons = resample(times, skeletons[kept])
+            hands = None if hands is None else resample(times, hands[kept])
+        return dict(results, skeletons=skeletons, hands=hands)
 
     @staticmethod
     def _hide(rng: Rng, skeletons: np.ndarray, axes: np.ndarray) -> None:

@@ -8,10 +8,13 @@ from mmaction.structures import ActionDataSample
 from mmcv.transforms import BaseTransform
 
 from mmhri.datasets.base import fresh_rng
+from mmhri.datasets.streams import UNKNOWN
 from mmhri.registry import TRANSFORMS
+from mmhri.runtime.gestures.hand_features import NO_HANDS
 from mmhri.synthetic.motion import wander
 
-IGNORED = -1.0
+ARM_LEAD = 10  # ticks before a gesture can be named, from which its arm counts as acting
+ARM_MARGIN = 10
 
 
 @TRANSFORMS.register_module()
@@ -59,7 +62,16 @@ class CutWindow(BaseTransform):
         if self.speed != 1:
             later = stream[np.ceil(positions).astype(int)]
             window += (positions % 1).astype(np.float32)[:, None, None] * (later - window)
-        return dict(results, skeletons=window, positions=positions[self.context :])
+        hands = results["hands"]
+        if hands is not None:
+            hands = hands[positions.round().astype(int)]
+        return dict(
+            results,
+            skeletons=window,
+            hands=hands,
+            positions=positions[self.context :],
+            past_positions=positions[: self.context],
+        )
 
 
 @TRANSFORMS.register_module()
@@ -85,6 +97,7 @@ class CoreTargets(BaseTransform):
     """Label only the part of a span in which it can be named, so that a repeat fires again.
 
     The ``margin`` ticks on either side are not scored, since the part's ends are a judgement.
+    ``arm_targets`` say which arm is at work on a gesture.
     """
 
     def __init__(self, margin: int = 3) -> None:
@@ -93,13 +106,27 @@ class CoreTargets(BaseTransform):
     def transform(self, results: dict) -> dict:
         positions = results["positions"]
         targets = np.zeros((len(positions), len(results["classes"])), np.float32)
-        for label, (_, _, first, last) in zip(results["labels"], results["spans"]):
+        arm_targets = np.zeros((len(positions), 2), np.float32)
+        gestures = zip(results["labels"], results["spans"], results["arms"], strict=True)
+        for label, (_, _, first, last), arms in gestures:
+            if last < positions[0] - ARM_MARGIN or first > positions[-1] + ARM_LEAD + ARM_MARGIN:
+                continue
             outside = np.maximum(first - positions, positions - last)
-            targets[outside <= self.margin, label] = IGNORED
+            targets[outside <= self.margin, label] = UNKNOWN
             targets[outside <= 0, label] = 1
+            outside = np.maximum(first - ARM_LEAD - positions, positions - last)
+            arm_targets[outside <= ARM_MARGIN] = UNKNOWN
+            arm_targets[outside <= 0] = arms
+        targets[:, results["unsure"]] = UNKNOWN
+        if len(results["unsure"]):
+            arm_targets[arm_targets == 0] = UNKNOWN
         # A still first frame shows no motion; only a pose that is held can be named from it.
-        targets[(positions == positions[0]) & (positions[1] == positions[0])] = IGNORED
-        return dict(results, targets=targets)
+        before_the_stream = (positions == positions[0]) & (positions[1] == positions[0])
+        targets[before_the_stream] = arm_targets[before_the_stream] = UNKNOWN
+        # Nor does the still last frame of a stream that ends in the middle of a gesture.
+        after_the_stream = (positions == positions[-1]) & (positions[-2] == positions[-1])
+        targets[after_the_stream[:, None] & (targets == 1)] = UNKNOWN
+        return dict(results, targets=targets, arm_targets=arm_targets)
 
 
 @TRANSFORMS.register_module()
@@ -111,7 +138,30 @@ class PackStream(BaseTransform):
         if "targets" in results:
             sample.gt_label = torch.from_numpy(results["targets"])
         else:
-            sample.set_metainfo({key: results[key] for key in ("name", "spans", "labels")})
+            sample.set_metainfo({key: results[key] for key in ("name", "spans", "labels", "hands")})
             sample.set_metainfo(dict(length=len(results["skeletons"])))
         skeletons = np.ascontiguousarray(results["skeletons"], np.float32)
         return dict(inputs=torch.from_numpy(skeletons), data_samples=sample)
+
+
+@TRANSFORMS.register_module()
+class PackWindow(BaseTransform):
+    """Pack a labelled window with its hands, as plain tensors that ``default_collate`` stacks.
+
+    A data sample for each window would take longer to move than this small model takes to run.
+    """
+
+    def transform(self, results: dict) -> dict:
+        hands = results["hands"]
+        if hands is None:
+            hands = np.zeros((len(results["skeletons"]), *NO_HANDS.shape))
+        arrays = dict(
+            inputs=results["skeletons"],
+            hands=hands,
+            targets=results["targets"],
+            arm_targets=results["arm_targets"],
+        )
+        return {
+            name: torch.from_numpy(np.ascontiguousarray(array, np.float32))
+            for name, array in arrays.items()
+        }

@@ -12,14 +12,17 @@ from mmaction.models.recognizers import BaseRecognizer
 from mmaction.structures import ActionDataSample
 from torch import Tensor
 
+from mmhri.datasets.streams import UNKNOWN
 from mmhri.registry import MODELS, build_optional
 from mmhri.runtime.errors import InputError
+from mmhri.runtime.gestures.scorers import Streaming
 from mmhri.runtime.gestures.triggers import TriggerSettings
 from mmhri.runtime.gestures.windows import Windowing
 
 WINDOWS_AT_ONCE = 256
 USUAL_CAP = 16  # AID's shortest gestures last 12 to 25 frames
-BACKLOG = 3  # one pass serves a frame from a camera as slow as 7.5 frames a second
+BLOCK = 8  # ticks that one pass of a causal network can score, in much the same time as one
+ARM_WEIGHT = 0.3  # of the loss that names the arm
 
 
 @MODELS.register_module()
@@ -31,6 +34,8 @@ class DenseRecognizer(BaseRecognizer):
             Without it, each class's cap starts as its shortest duration in the training data.
         windowing: The arguments of ``Windowing``. A causal backbone has a ``context`` instead.
         gsa_head: The paper's intermediate supervision: names the window's actions from GSA's mask.
+        arm_head: Says whether the left and the right arm are at work on a gesture.
+        data_preprocessor: By default MMAction2's, which stacks ``PackStream``'s samples.
     """
 
     def __init__(
@@ -40,12 +45,15 @@ class DenseRecognizer(BaseRecognizer):
         trigger: dict,
         windowing: dict | None = None,
         gsa_head: dict | None = None,
+        arm_head: dict | None = None,
+        data_preprocessor: dict | None = None,
     ) -> None:
-        preprocessor = dict(type="mmaction.ActionDataPreprocessor")
+        preprocessor = data_preprocessor or dict(type="mmaction.ActionDataPreprocessor")
         super().__init__(backbone, cls_head, data_preprocessor=preprocessor)
         self.gsa_head = build_optional(gsa_head)
+        self.arm_head = build_optional(arm_head)
         self.context: int = getattr(self.backbone, "context", 0)
-        causal = dict(length=self.context + 1 + BACKLOG, backlog=BACKLOG)
+        causal = dict(length=self.context + BLOCK, backlog=BLOCK - 1)
         self.windowing = Windowing(**(windowing or causal))
         self.trigger = dict(trigger)
         self.register_buffer("threshold", torch.tensor(trigger["threshold"]))
@@ -76,7 +84,8 @@ class DenseRecognizer(BaseRecognizer):
         shortest: dict[int, int] = {}
         for part in getattr(dataset, "datasets", [dataset]):
             for stream in part.streams:
-                for label, (start, end, _, _) in zip(stream["labels"].tolist(), stream["spans"]):
+                labelled = zip(stream["labels"].tolist(), stream["spans"], strict=True)
+                for label, (start, end, _, _) in labelled:
                     ticks = max(round(end - start) + 1, 2)
                     shortest[label] = min(ticks, shortest.get(label, ticks))
         for label, ticks in shortest.items():
@@ -85,35 +94,67 @@ class DenseRecognizer(BaseRecognizer):
     def extract_feat(self, inputs: Tensor, **kwargs: Any) -> tuple[Tensor, dict]:
         return self.backbone(inputs), {}
 
-    def _forward(self, inputs: Tensor, **kwargs: Any) -> Tensor:
+    def _features(self, skeletons: Tensor, hands: Tensor | None) -> Tensor:
+        return self.backbone(skeletons, hands) if self.context else self.backbone(skeletons)
+
+    def _forward(self, inputs: Tensor, hands: Tensor | None = None, **kwargs: Any) -> Tensor:
         """Give (batch, T - context, classes) logits for (batch, T, joints, 4) skeletons."""
-        return self.cls_head(self.backbone(inputs), int(inputs.shape[1]) - self.context)
+        return self.cls_head(self._features(inputs, hands), int(inputs.shape[1]) - self.context)
 
     def scores_graph(self, windows: Tensor) -> Tensor:
-        """The runtime's ``GestureRecognizer.network``."""
+        """The network of the runtime's ``WindowScorer``."""
         return self._forward(windows)[:, self.windowing.kept].sigmoid()
 
-    def loss(self, inputs: Tensor, data_samples: Sequence[ActionDataSample], **kwargs: Any) -> dict:
-        targets = torch.stack([sample.gt_label for sample in data_samples])
-        if self.gsa_head is None:
-            return self.cls_head.loss(self._forward(inputs).float(), targets)
-        features, mask = self.backbone.with_gsa_mask(inputs)
-        whole = self.gsa_head.loss(self.gsa_head(mask, 1), targets.amax(1, keepdim=True))
-        dense = self.cls_head.loss(self.cls_head(features, targets.shape[1]), targets)
-        return dict(dense, loss_gsa=whole["loss_action"])
+    @property
+    def streaming(self) -> Streaming:
+        return self.backbone.streaming(BLOCK)
 
-    def score_stream(self, stream: Tensor) -> Tensor:
-        """Give (T, classes) scores for a whole (T, joints, 4) stream."""
-        if self.context:
-            past = stream[:1].expand(self.context, -1, -1)
-            return self._forward(torch.cat([past, stream])[None])[0].sigmoid()
-        return score_by_windows(self.scores_graph, self.windowing, stream)
+    def stream_graph(self, table: Tensor) -> Tensor:
+        """The network of the runtime's ``StreamScorer``, for a causal backbone."""
+        features, memory = self.backbone.step(table, BLOCK)
+        heads = [head for head in (self.cls_head, self.arm_head) if head is not None]
+        scores = [head(features, BLOCK).sigmoid() for head in heads]
+        return torch.cat([*scores, memory.transpose(1, 2)], 2)
+
+    def loss(
+        self,
+        inputs: Tensor,
+        data_samples: Sequence[ActionDataSample] | None,
+        targets: Tensor | None = None,
+        hands: Tensor | None = None,
+        arm_targets: Tensor | None = None,
+    ) -> dict:
+        """Take ``PackStream``'s data samples, or ``PackWindow``'s tensors."""
+        if targets is None:
+            targets = torch.stack([sample.gt_label for sample in data_samples or ()])
+        ticks = targets.shape[1]
+        if self.gsa_head is not None:
+            features, mask = self.backbone.with_gsa_mask(inputs)
+            whole = self.gsa_head.loss(self.gsa_head(mask, 1), targets.amax(1, keepdim=True))
+            dense = self.cls_head.loss(self.cls_head(features, ticks), targets)
+            return dict(dense, loss_gsa=whole["loss_action"])
+        features = self._features(inputs, hands)
+        losses = self.cls_head.loss(self.cls_head(features, ticks).float(), targets)
+        if self.arm_head is not None:
+            if arm_targets is None:
+                arm_targets = targets.new_full((len(targets), ticks, 2), UNKNOWN)
+            arms = self.arm_head.loss(self.arm_head(features, ticks).float(), arm_targets)
+            losses["loss_arms"] = ARM_WEIGHT * arms["loss_action"]
+        return losses
+
+    def score_stream(self, stream: Tensor, hands: np.ndarray | None = None) -> Tensor:
+        """Give (T, classes) scores for a (T, joints, 4) stream, and its hands if it has any."""
+        if not self.context:
+            return score_by_windows(self.scores_graph, self.windowing, stream)
+        ticks = np.arange(-self.context, len(stream)).clip(0)  # the first pose was always held
+        hand_ticks = None if hands is None else stream.new_tensor(hands[ticks])[None]
+        return self._forward(stream[ticks][None], hand_ticks)[0].sigmoid()
 
     def predict(
         self, inputs: Tensor, data_samples: list[ActionDataSample], **kwargs: Any
     ) -> list[ActionDataSample]:
-        for stream, sample in zip(inputs, data_samples):
-            scores = self.score_stream(stream[: sample.length])
+        for stream, sample in zip(inputs, data_samples, strict=True):
+            scores = self.score_stream(stream[: sample.length], sample.get("hands"))
             record_scores(sample, scores, self.windowing, self.trigger_settings)
         return data_samples
 

@@ -10,7 +10,14 @@ import numpy as np
 from mmhri.runtime.engines import load_network
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.gestures.scorers import Network, Scores, Streaming, StreamScorer, WindowScorer
+from mmhri.runtime.gestures.scorers import (
+    Network,
+    Scores,
+    Streaming,
+    StreamScorer,
+    Ticks,
+    WindowScorer,
+)
 from mmhri.runtime.gestures.triggers import TriggerSettings
 from mmhri.runtime.gestures.windows import Windowing
 
@@ -54,9 +61,7 @@ class AddingScorer:
         self.scorers = [taught.scorer(), default.scorer()]
         self.kept = kept
 
-    def update(
-        self, skeletons: Sequence[np.ndarray], hands: Sequence[np.ndarray], patience: int
-    ) -> Scores:
+    def update(self, skeletons: Ticks, hands: Ticks, patience: int) -> Scores:
         each = [scorer.update(skeletons, hands, patience) for scorer in self.scorers]
         return [self._joined(taught, default) for taught, default in zip(*each)]
 
@@ -132,6 +137,5 @@ class GestureModel:
     def _check(self, labels: Iterable[str]) -> None:
         for label in labels:
             if label not in self.classes:
-                raise InputError(
-                    f"the model has no gesture {label}; it has {', '.join(self.classes)}"
-                )
+                known = ", ".join(self.classes)
+                raise InputError(f"the model has no gesture {label}; it has {known}")

@@ -17,6 +17,9 @@ from mmhri.runtime.gestures.triggers import new_trigger
 
 LONGEST_GAP = 1.0  # seconds without a skeleton, after which the past says nothing
 LONGEST_MOTION = 3.0  # seconds before an event in which its start is looked for
+# A network that names the arm sees it at work about ten ticks before it can name the gesture. So
+# while all of its outputs are this low, this many ticks can wait to share one pass.
+IDLE_BELOW, IDLE_PATIENCE = 0.02, 8
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class GestureRecognizer:
         self.past: deque[details.Sighting] = deque()
         self.scores = np.zeros(len(self.classes), np.float32)
         self.time: float | None = None
-        self.has_depth = False
+        self.has_depth = self.idle = False
 
     def update(
         self, time: float, skeleton: np.ndarray, hands: np.ndarray | None = None
@@ -89,11 +92,13 @@ class GestureRecognizer:
         hands = NO_HANDS if hands is None else hands
         self._remember(time, skeleton)
         ticks = self.skeleton_clock.update(time, skeleton), self.hand_clock.update(time, hands)
-        scored = self.scorer.update(*ticks, self.trigger.patience)
+        scored = self.scorer.update(*ticks, IDLE_PATIENCE if self.idle else self.trigger.patience)
         if not scored:
             return []
         self.scores = np.array(scored[-1][: len(self.classes)], np.float32)
-        fired = (self._trigger_on(outputs, hands) for outputs in scored)
+        fired = [self._trigger_on(outputs, hands) for outputs in scored]
+        names_arms = len(scored[-1]) > len(self.classes)
+        self.idle = names_arms and not self.trigger.spent and max(scored[-1]) < IDLE_BELOW
         return [gesture for gesture in fired if gesture is not None]
 
     def finish(self) -> list[Gesture]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable, List, Sequence
+from typing import Callable, List, Sequence, Union
 
 import numpy as np
 
 from mmhri.runtime.gestures.windows import SlidingWindow, Windowing
 
 Network = Callable[[np.ndarray], np.ndarray]
+Ticks = Union[Sequence[np.ndarray], np.ndarray]
 Scores = List[List[float]]  # for each tick, oldest first, a score for each of the network's outputs
 SKELETON_COLUMNS = 40
 
@@ -26,9 +27,7 @@ class WindowScorer:
         self.window = SlidingWindow(windowing)
         self.scored = 0
 
-    def update(
-        self, skeletons: Sequence[np.ndarray], hands: Sequence[np.ndarray], patience: int
-    ) -> Scores:
+    def update(self, skeletons: Ticks, hands: Ticks, patience: int) -> Scores:
         """Give the scores that these ticks make known."""
         scores: Scores = []
         for count, skeleton in enumerate(skeletons, 1):
@@ -87,9 +86,7 @@ class StreamScorer:
         self.end = 0  # the row after the newest
         self.owed = 0  # the newest rows, which have no memory yet
 
-    def update(
-        self, skeletons: Sequence[np.ndarray], hands: Sequence[np.ndarray], patience: int
-    ) -> Scores:
+    def update(self, skeletons: Ticks, hands: Ticks, patience: int) -> Scores:
         """Give the scores of these ticks and of those that waited.
 
         Args:

@@ -5,6 +5,8 @@ stack this module is imported at every interpreter start, so it imports nothing 
 """
 
 import os
+from importlib import import_module
+from importlib.util import find_spec
 
 __version__ = "0.2.0"
 MAX_SIDE = 16_384  # of a picture, in pixels
@@ -13,3 +15,7 @@ MAX_SIDE = 16_384  # of a picture, in pixels
 # point passes through here first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+# Our own entry points then work where the start-up hook is absent, as in a `pip --target` folder.
+if find_spec("mmengine"):
+    import_module("mmhri.compat")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 TRAINING = "all"  # the extra that holds the training stack
 TRAINING_PYTHON = (3, 14)
+HOOK = "mmhri_compat.pth"  # it comes with the training stack, and imports mmhri.compat at start-up
 NO_TRAINING_HERE = (
     "it installs only on x86-64 Linux and Windows; work there, and copy the bundle here"
 )

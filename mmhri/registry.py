@@ -7,8 +7,6 @@ from typing import Any
 from mmengine import registry as root
 from mmengine.registry import Registry
 
-import mmhri.compat  # noqa: F401 (for installs where the .pth file is not read)
-
 
 def _child(parent: Registry, package: str) -> Registry:
     return Registry(parent.name, parent=parent, scope="mmhri", locations=[f"mmhri.{package}"])

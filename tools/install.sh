@@ -27,4 +27,8 @@ fi
 if ! "$venv/bin/python" --version 2>/dev/null | grep -q "^Python $version\."; then
     $uv venv --quiet --no-project --python "$version" "$venv"
 fi
+hook=$(find "$venv/lib" -maxdepth 3 -name mmhri_compat.pth)
 $uv pip install --quiet --python "$venv" uv --editable "$root"
+if [ -n "$hook" ]; then
+    "$venv/bin/mmhri" install all # reinstalling mmhri took the training stack's hook away
+fi

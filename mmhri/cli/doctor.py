@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import platform
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 
 from mmhri import __version__
-from mmhri.extras import EXTRAS, install_advice, is_installed
+from mmhri.extras import EXTRAS, HOOK, TRAINING, install_advice, is_installed
 
 NAME_WIDTH = 14
 
@@ -57,6 +59,8 @@ def _list_extras() -> None:
             _row(name, "missing; a Jetson uses JetPack's TensorRT: see deploy/jetson/setup.sh")
         else:
             _row(name, f"missing; for {purpose}: {install_advice(name)}")
+    if is_installed(TRAINING) and not any(Path(folder, HOOK).exists() for folder in sys.path):
+        _row("start-up hook", f"missing; for OpenMMLab's own tools: {install_advice(TRAINING)}")
     if not find_spec("_tkinter"):
         _row("tkinter", "missing; for --show: install the system package python3-tk")
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Sequence
 
 from mmhri.extras import (
     EXTRAS,
+    HOOK,
     NO_TRAINING_HERE,
     TRAINING,
     TRAINING_PYTHON,
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
 PYPROJECT = Path(__file__).parents[1] / ".mim" / "pyproject.toml"
-HOOK = "mmhri_compat.pth"
 PYTHON_VERSION = ".".join(map(str, TRAINING_PYTHON))
 
 

@@ -12,3 +12,5 @@ from mmhri.compat.stand_ins import LAST_RESORTS
 
 sys.meta_path.insert(0, PatchingImporter(PATCHES))
 sys.meta_path.append(StandInImporter(LAST_RESORTS))
+for name in PATCHES.keys() & sys.modules.keys():  # a program imported these before mmhri
+    PATCHES[name](sys.modules[name])

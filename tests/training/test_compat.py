@@ -4,6 +4,7 @@ import importlib.util
 import os
 import subprocess
 import sys
+import sysconfig
 
 import numpy as np
 import pytest
@@ -80,6 +81,19 @@ def test_the_hooks_load_at_start_up_and_import_nothing_heavy():
     loaded = python("import sys; print(*sys.modules)").stdout.split()
     assert "mmhri.compat" in loaded
     assert not {"numpy", "torch", "cv2", "mmengine"} & set(loaded)
+
+
+def test_without_the_start_up_hook_importing_mmhri_mends_what_came_before(root):
+    program = f"""
+import sys
+sys.path[:0] = [{str(root)!r}, {sysconfig.get_path("purelib")!r}]
+import mmengine.config.utils
+assert "mmhri" not in mmengine.config.utils.MODULE2PACKAGE
+import mmhri
+assert "mmhri" in mmengine.config.utils.MODULE2PACKAGE
+import xtcocotools
+"""
+    subprocess.run([sys.executable, "-S", "-c", program], check=True)  # -S reads no .pth file
 
 
 def test_nms_works_and_other_ops_fail_by_name():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Callable
 
 import numpy as np
 from mmengine import init_default_scope
@@ -14,15 +14,14 @@ from scipy.interpolate import interp1d
 from mmhri.apis import load_config
 from mmhri.evaluation.triggers import Tally
 from mmhri.registry import DATASETS
-from mmhri.runtime import Intrinsics, Pipeline, open_source
+from mmhri.runtime import Intrinsics
 from mmhri.runtime.engines.bundle import Bundle
-from mmhri.runtime.files import read_json
 from mmhri.runtime.gestures.clock import RATE
 from mmhri.runtime.gestures.recognizer import GestureRecognizer
 from mmhri.runtime.people.joints import HIPS, NECK
 from mmhri.synthetic.motion import rotation, wander
 
-CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb32-20e_default")
+CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb128_default")
 Change = Callable[[np.ndarray, np.ndarray, np.random.Generator], tuple]
 
 
@@ -78,27 +77,27 @@ CHANGES: dict[str, Change] = {
 def play(
     recognizer: GestureRecognizer, streams: list[dict], change: Change
 ) -> tuple[Tally, list, float]:
-    """Give the tally, each stream's events, and the median milliseconds a frame."""
+    """Give the tally, each stream's events, and the mean CPU milliseconds a frame."""
     tally, rng, everything, costs = Tally(), np.random.default_rng(0), [], []
     for stream in streams:
         skeletons, events = stream["skeletons"].copy(), []
         recognizer.reset()
-        for seconds, skeleton in zip(*change(np.arange(len(skeletons)) / RATE, skeletons, rng)):
-            start = time.perf_counter()
+        times, skeletons_played = change(np.arange(len(skeletons)) / RATE, skeletons, rng)
+        for seconds, skeleton in zip(times, skeletons_played, strict=True):
+            start = time.thread_time()
             events += [(seconds, each.label) for each in recognizer.update(seconds, skeleton)]
-            costs.append(time.perf_counter() - start)
+            costs.append(time.thread_time() - start)
         labels = [stream["classes"][label] for label in stream["labels"]]
-        tally.add(
-            events, list(zip(*stream["spans"][:, :2].T / RATE, labels)), len(skeletons) / RATE
-        )
+        starts, ends = stream["spans"][:, :2].T / RATE
+        tally.add(events, list(zip(starts, ends, labels, strict=True)), len(skeletons) / RATE)
         everything.append(events)
-    return tally, everything, 1000 * float(np.median(costs))
+    return tally, everything, 1000 * float(np.mean(costs))
 
 
 def action_point_f(data: Path, streams: list[dict], events: list) -> float:
     """Give the mean F-score over classes of events within 333 ms of MSRC-12's action points."""
     tallies: dict[int, Tally] = {}
-    for stream, fired in zip(streams, events):
+    for stream, fired in zip(streams, events, strict=True):
         path = data / "msrc12/data" / f"{stream['name']}.csv"
         if (
             not stream["name"].split("_")[2].endswith("A")
@@ -119,43 +118,15 @@ def action_point_f(data: Path, streams: list[dict], events: list) -> float:
     return float(np.mean([tally.f1 for tally in tallies.values() if tally.spans]))
 
 
-def raised_hands(data: Path, split: str, gestures: str) -> None:
-    """MediaPipe says which hand goes up, and when it passes the shoulder (model-labelled)."""
-    coco, passing = read_json(data / "iri_keypoints" / split / "keypoints.json"), {}
-    for image, person in zip(coco["images"], coco["annotations"]):
-        y = np.reshape(person["keypoints"], (-1, 3))[:, 1]
-        for side, shoulder, wrist in (("left", 5, 9), ("right", 6, 10)):
-            if y[wrist] < y[shoulder]:
-                passing.setdefault(image["video"], (f"raise_{side}", image["frame"]))
-    pipeline = Pipeline(gestures)
-    for folder in ("attention", "static"):
-        verdicts = []
-        for video in sorted((data / "iri_gesture" / split / folder).glob("*.mp4")):
-            pipeline.reset()
-            results = [pipeline.update(frame) for frame in open_source(video)]
-            events = [event for result in results for event in result.events]
-            label, frame = passing.get(f"{folder}/{video.name}", (None, 0))
-            delays = [(event.label, round(event.time - results[frame].time, 2)) for event in events]
-            prompt = len(delays) == 1 and delays[0][0] == label and delays[0][1] <= 0.5
-            verdicts.append(prompt if folder == "attention" else not events)
-            if delays or not verdicts[-1]:
-                print(f"  {video.name}: expected {label}, got {delays}")
-        print(f"IRI {folder}: {sum(verdicts)} of {len(verdicts)} clips are right")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("model", choices=CONFIGS)
     parser.add_argument("--bundle", help="in place of the shipped model")
-    parser.add_argument(
-        "--split", choices=["train", "val"], default="val", help="train is its held-out part"
-    )
     args = parser.parse_args()
     init_default_scope("mmhri")
     cfg = load_config(f"mmhri::aganet/{CONFIGS[args.model]}.py")
-    dataset = (cfg.test_dataloader if args.split == "val" else cfg.val_dataloader).dataset
-    dataset = dataset.get("datasets", [dataset])[0]  # of a mixture, the real people
+    dataset = cfg.test_dataloader.dataset
     streams = DATASETS.build(
         dict(dataset, data_root=args.data / Path(dataset.data_root).name)
     ).streams
@@ -170,8 +141,6 @@ def main() -> None:
             print(
                 f"action-point F-score at 333 ms: {action_point_f(args.data, streams, events):.3f}"
             )
-    if args.model == "default":
-        raised_hands(args.data, args.split, args.bundle or args.model)
 
 
 if __name__ == "__main__":

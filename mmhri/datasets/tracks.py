@@ -15,7 +15,7 @@ from mmhri.runtime.sources.skeleton_file import Track
 HOLD = 0.5  # seconds for which a clip's last pose is kept, so that a late event still counts
 HANGING = np.array([0, 1.05, 0])  # a resting wrist about its shoulder, in body sizes
 BOTH_ARMS = 0.7  # an arm takes part if it goes at least this share as far as the other
-ARRIVED, UNDER_WAY = 0.85, 0.45  # shares of the way to where the gesture is made
+AT_REST, UNDER_WAY, ARRIVED = 0.1, 0.45, 0.85  # shares of the way to where the gesture is made
 NO_MOTION = 0.3  # body sizes: a wrist that strays less than this has stayed where it was
 HAND_CHANGE = 0.3  # body sizes that a wholly different hand counts for, when the arm stays
 
@@ -74,7 +74,7 @@ def command_span(label: str, track: Track, delay: float) -> Span:
     usual = np.median(way[way >= (resting + way.max()) / 2])
     progress = (way - resting) / max(usual - resting, 1e-6)
     arrival = int(np.argmax(progress >= ARRIVED))
-    at_rest = np.flatnonzero(progress[:arrival] < 0.15)
+    at_rest = np.flatnonzero(progress[:arrival] < AT_REST)
     start = times[at_rest[-1] if len(at_rest) else 0]
     released = times[np.flatnonzero(progress >= UNDER_WAY)[-1]]
     arms = _acting_arms(lifted)

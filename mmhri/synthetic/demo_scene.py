@@ -34,8 +34,7 @@ class DemoScene:
             camera, time = self.camera(tick), tick / RATE
             progress = tick / len(self.interactor)
             canvas = self.room.view(camera)
-            hands = motion.turned_hands(self.hands[tick], camera.turn)
-            self.figures[0].draw(canvas, self.true_joints(tick), hands=hands)
+            self.figures[0].draw(canvas, self.true_joints(tick), hands=self.true_hands(tick))
             bystander = _placed(self.bystander[tick % len(self.bystander)], -1.35, 4.1, -0.3)
             self.figures[1].draw(canvas, camera.see(bystander))
             walker = _placed(self.passer_by[0], 2.6 - 5 * progress, 5.0, np.pi / 2)
@@ -51,6 +50,10 @@ class DemoScene:
     def true_joints(self, tick: int) -> np.ndarray:
         """Give the interactor's (10, 3) joints in the camera frame."""
         return self.camera(tick).see(_placed(self.interactor[tick], 0.15, 2.3, 0.0))
+
+    def true_hands(self, tick: int) -> np.ndarray:
+        """Give the interactor's (2, 11) hand poses in the camera frame."""
+        return motion.turned_hands(self.hands[tick], self.camera(tick).turn)
 
 
 def _placed(joints: np.ndarray, x: float, z: float, yaw: float) -> np.ndarray:

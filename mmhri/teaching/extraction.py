@@ -19,23 +19,27 @@ from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, cache_folder
 from mmhri.runtime.gestures.hand_features import hands_of
-from mmhri.runtime.pipeline import Pipeline, skeleton_of
+from mmhri.runtime.people.conversions import skeleton_of
+from mmhri.runtime.people.tracking import Tracker
 from mmhri.runtime.sources import open_source
 from mmhri.runtime.sources.skeleton_file import Track, read_track, write_skeletons
+from mmhri.runtime.stream_checks import StreamChecks
 
 CACHE_VERSION = 2  # raise it when the same recording and model would give another track
 
 
 def tracked(
-    pipeline: Pipeline, frames: Iterable[Any], stopped: Callable[[], bool] = lambda: False
+    tracker: Tracker, frames: Iterable[Any], stopped: Callable[[], bool] = lambda: False
 ) -> Track:
     """Follow the interactor through some frames, as the robot would."""
-    pipeline.reset()
-    rows = []
+    tracker.reset()
+    checks, rows = StreamChecks(), []
     for frame in frames:
         if stopped():
             raise InputError("interrupted")
-        pose = pipeline.update(frame).pose
+        checks.check_frame(frame)
+        pose = tracker.update(frame)
+        checks.check_pose(frame, pose)
         rows.append((frame.time, skeleton_of(pose), hands_of(pose)))
     times, skeletons, hands = map(np.array, zip(*rows, strict=True))
     # Hands are rounded as a skeleton file's are, so that a cached track gives the same model.
@@ -72,9 +76,9 @@ def extracted(
     stopping = threading.Event()
 
     def track_video(path: Path) -> Track:
-        if not hasattr(local, "pipeline"):
-            local.pipeline = Pipeline(pose=pose, backend=backend, threads=1)
-        return tracked(local.pipeline, open_source(path, **options).read(), stopping.is_set)
+        if not hasattr(local, "tracker"):
+            local.tracker = Tracker.from_bundle(bundle, backend, threads=1)
+        return tracked(local.tracker, open_source(path, **options).read(), stopping.is_set)
 
     def extract(path: Path) -> Track | InputError:
         try:
@@ -84,7 +88,7 @@ def extracted(
             cache = cache_folder() / "skeletons" / f"{key[:32]}.npz"
             return _cached(cache, lambda: track_video(path))
         except InputError as error:
-            return error
+            return error if str(path) in str(error) else InputError(f"{path}: {error}")
 
     with ThreadPoolExecutor(available_cores()) as pool:
         try:

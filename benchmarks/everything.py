@@ -11,11 +11,12 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,7 +25,7 @@ from mmhri.annotations import read_hico
 from mmhri.annotations.spans import write_spans
 from mmhri.runtime import Frame, Pipeline, open_source
 from mmhri.runtime.engines.bundle import SHIPPED
-from mmhri.runtime.outputs.drawing import Annotator
+from mmhri.runtime.outputs.annotator import Annotator
 from mmhri.runtime.outputs.json_lines import json_lines
 from mmhri.runtime.outputs.records import hoi_record
 from mmhri.runtime.outputs.video import video_file

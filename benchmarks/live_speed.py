@@ -10,8 +10,8 @@ import argparse
 import resource
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from typing import Callable
 
 import cv2
 import numpy as np
@@ -50,7 +50,7 @@ def costs(step: Callable[[Frame], object], frames: list[Frame]) -> list[tuple[fl
 def crowd(clips: list[list[Frame]], shown: int) -> list[Frame]:
     """Lay the middles of six clips out in two rows, and blank all but ``shown`` of them."""
     frames = []
-    for moment in zip(*clips, strict=False):
+    for moment in zip(*clips):
         tiles = [frame.color[60:420, 160:480] * (i < shown) for i, frame in enumerate(moment)]
         color = np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])])
         frames.append(Frame(color, moment[0].time))

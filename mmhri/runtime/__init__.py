@@ -3,7 +3,7 @@
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.events import Event, GestureEndEvent, GestureEvent, InteractionEvent
 from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
-from mmhri.runtime.outputs.drawing import Annotator
+from mmhri.runtime.outputs.annotator import Annotator
 from mmhri.runtime.outputs.records import to_json
 from mmhri.runtime.pipeline import Pipeline
 from mmhri.runtime.poses import Hand, Person, Pose

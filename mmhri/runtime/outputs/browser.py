@@ -20,7 +20,7 @@ import cv2
 
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.events import Event
-from mmhri.runtime.outputs.drawing import EVENT_SECONDS, Annotator
+from mmhri.runtime.outputs.annotator import EVENT_SECONDS, Annotator
 from mmhri.runtime.outputs.records import event_record, pose_record
 from mmhri.runtime.results import AnyFrame, Result
 

@@ -1,4 +1,4 @@
-"""Drawing poses, events and interactions on BGR pictures."""
+"""Drawing labels, skeletons and interactions on BGR pictures."""
 
 from __future__ import annotations
 
@@ -7,26 +7,20 @@ from typing import Sequence
 import cv2
 import numpy as np
 
-from mmhri.runtime.events import Event, InteractionEvent
-from mmhri.runtime.frames import Frame, Intrinsics, SkeletonFrame
 from mmhri.runtime.interactions.detector import Interaction, paired_iou
 from mmhri.runtime.people import joints
-from mmhri.runtime.pipeline import Result
 
 Color = Sequence[int]
 LEFT, RIGHT, MIDDLE = (255, 190, 60), (60, 150, 255), (235, 235, 235)
 ACCENT, INK = (110, 230, 110), (25, 25, 25)
 PALETTE = (ACCENT, LEFT, RIGHT, (230, 140, 255), (90, 235, 245), (220, 220, 130))
-EVENT_SECONDS = 1.2
-SHOWN_SCORE = 0.1
-STAGE = Intrinsics(500, 500, 320, 240)  # where skeleton files are shown
 
 
 def stroke(image: np.ndarray) -> int:
     return max(round(max(image.shape[:2]) / 400), 1)
 
 
-def _pixel(point: Sequence[float] | np.ndarray) -> tuple[int, int]:
+def pixel(point: Sequence[float] | np.ndarray) -> tuple[int, int]:
     x, y = np.clip(point, -30_000, 30_000)
     return round(x), round(y)
 
@@ -40,19 +34,19 @@ def draw_label(
     (width, height), base = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, thickness)
     extent = np.array([width + 2 * pad, height + base + pad])
     low = np.maximum(np.minimum(corner, image.shape[1::-1] - extent), 0)
-    cv2.rectangle(image, _pixel(low), _pixel(low + extent), color, cv2.FILLED)
-    origin = _pixel(low + (pad, height + pad // 2))
+    cv2.rectangle(image, pixel(low), pixel(low + extent), color, cv2.FILLED)
+    origin = pixel(low + (pad, height + pad // 2))
     cv2.putText(image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, scale, INK, thickness, cv2.LINE_AA)
     return int(extent[1])
 
 
 def draw_box(image: np.ndarray, box: np.ndarray, color: Color, thickness: int) -> None:
-    cv2.rectangle(image, _pixel(box[:2]), _pixel(box[2:]), color, thickness, cv2.LINE_AA)
+    cv2.rectangle(image, pixel(box[:2]), pixel(box[2:]), color, thickness, cv2.LINE_AA)
 
 
 def draw_skeleton(image: np.ndarray, keypoints: np.ndarray) -> None:
     """Draw (10, 3) keypoints: left in blue, right in orange, and guesses thin."""
-    points, width = [_pixel(point) for point in keypoints[:, :2]], stroke(image)
+    points, width = [pixel(point) for point in keypoints[:, :2]], stroke(image)
     colors = [MIDDLE, MIDDLE] + [LEFT, RIGHT] * 4
     seen = keypoints[:, 2] >= joints.SEEN
     for a, b in joints.BONES:
@@ -78,7 +72,7 @@ def draw_interactions(color: np.ndarray, interactions: Sequence[Interaction]) ->
         draw_box(image, first.human, shade, max(width // 2, 1))
         if first.object is not None:
             draw_box(image, first.object, shade, width)
-            ends = [_pixel((box[:2] + box[2:]) / 2) for box in (first.human, first.object)]
+            ends = [pixel((box[:2] + box[2:]) / 2) for box in (first.human, first.object)]
             cv2.arrowedLine(image, ends[0], ends[1], shade, width, cv2.LINE_AA)
     for pair, shade in zip(pairs, PALETTE):
         verbs = ", ".join(f"{each.verb} {each.score:.2f}" for each in pair[:3])
@@ -95,47 +89,3 @@ def _same_pair(first: Interaction, second: Interaction) -> bool:
         or second.object is None
         or bool(paired_iou(first.object, second.object) > 0.5)
     )
-
-
-def _caption(event: Event) -> str:
-    if not isinstance(event, InteractionEvent):
-        return f"{event.label} {event.score:.2f}"
-    return f"{event.type.rpartition('_')[2]}: {event.label} {event.object_label or ''}"
-
-
-class Annotator:
-    """Draws one source's results. An event stays on the picture long enough to be read."""
-
-    def __init__(self) -> None:
-        self.recent: list[Event] = []
-
-    def update(self, frame: Frame | SkeletonFrame, result: Result) -> np.ndarray:
-        filmed = isinstance(frame, Frame)
-        image = frame.color.copy() if isinstance(frame, Frame) else np.full((480, 640, 3), 40, "u1")
-        pose = result.pose
-        if pose is None:
-            draw_label(image, "nobody", (8, image.shape[0]), MIDDLE)
-        elif pose.keypoints is not None:
-            draw_skeleton(image, pose.keypoints)
-        elif pose.keypoints_3d is not None and not filmed:
-            xyz = np.maximum(pose.keypoints_3d, (-np.inf, -np.inf, 0.1))
-            draw_skeleton(image, np.column_stack([STAGE.project(xyz), np.ones(10)]))
-        if pose is not None and pose.box is not None:
-            text = f"person {pose.person}"
-            if pose.keypoints_3d is not None:
-                text += f", {pose.keypoints_3d[joints.NECK, 2]:.1f} m"
-            draw_box(image, pose.box, ACCENT, max(stroke(image) // 2, 1))
-            draw_label(image, text, (pose.box[0], pose.box[3]), ACCENT)
-        self.recent = [e for e in self.recent if 0 <= result.time - e.time < EVENT_SECONDS]
-        self.recent += result.events
-        top = 8
-        for event in reversed(self.recent):
-            top += 4 + draw_label(image, _caption(event), (8, top), ACCENT, 2.0)
-            if isinstance(event, InteractionEvent) and event.object is not None:
-                draw_box(image, np.array(event.object), RIGHT, stroke(image))
-        top = 8
-        for label in sorted(result.scores, key=result.scores.__getitem__, reverse=True)[:3]:
-            if result.scores[label] >= SHOWN_SCORE:
-                text = f"{label} {result.scores[label]:.2f}"
-                top += 2 + draw_label(image, text, (image.shape[1], top), MIDDLE)
-        return image

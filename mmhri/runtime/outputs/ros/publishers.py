@@ -11,7 +11,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from mmhri.runtime.frames import Frame
-from mmhri.runtime.outputs.drawing import Annotator
+from mmhri.runtime.outputs.annotator import Annotator
 from mmhri.runtime.outputs.records import to_json
 from mmhri.runtime.outputs.ros.common import EVENT_QUEUE, Stamped, image_message, is_heard
 from mmhri.runtime.results import Result

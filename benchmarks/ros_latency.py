@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import argparse
 import array
+import os
 import signal
 import subprocess
 import sys
 import time
 from itertools import cycle, islice
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,6 +28,7 @@ from mmhri.runtime import Frame, open_source
 from mmhri.runtime.outputs.ros.common import image_message
 
 RATE, SIZE = 30, (640, 480)
+PROFILE = Path(__file__).resolve().parents[1] / "deploy/ros/fastdds.xml"
 
 
 class Player:
@@ -90,6 +93,7 @@ def main() -> None:
     parser.add_argument("source", help="a clip or an RGB-D folder, played forward and back")
     parser.add_argument("--seconds", type=float, default=30)
     args = parser.parse_args()
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(PROFILE))
     rclpy.init()
     player = Player(args.source)
     with subprocess.Popen([sys.executable, "-m", "mmhri", "ros"]) as node:

@@ -3,6 +3,12 @@
 <launch>
   <arg name="parameters" default="$(dirname)/mmhri.yaml" description="mmhri's parameter file" />
 
+  <!-- Room for raw images in Fast DDS, unless there is a profile already. -->
+  <set_env
+    name="FASTRTPS_DEFAULT_PROFILES_FILE"
+    value="$(env FASTRTPS_DEFAULT_PROFILES_FILE $(dirname)/fastdds.xml)" />
+
+  <!-- After an include, $(dirname) is no longer this folder. -->
   <group>
     <include file="$(find-pkg-share realsense2_camera)/launch/rs_launch.py">
       <arg name="rgb_camera.color_profile" value="640x480x30" />

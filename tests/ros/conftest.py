@@ -19,7 +19,7 @@ EPOCH = 1_700_000_000  # the first image's stamp
 
 
 @pytest.fixture(scope="session")
-def ros(tmp_path_factory):
+def ros(tmp_path_factory, root):
     rclpy = pytest.importorskip("rclpy", reason="this Python has no ROS 2 (rclpy)")
     pytest.importorskip("mmhri_msgs.msg", reason="deploy/ros/mmhri_msgs is not built")
     with pytest.MonkeyPatch.context() as patch:
@@ -29,6 +29,8 @@ def ros(tmp_path_factory):
         only_here = "ROS_LOCALHOST_ONLY", "1"
         patch.setenv(*(only_here if humble else ("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")))
         patch.setenv("ROS_LOG_DIR", str(tmp_path_factory.mktemp("ros_log")))
+        for prefix in ("FASTRTPS", "FASTDDS"):  # the variable's name changed in Kilted
+            patch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", str(root / "deploy/ros/fastdds.xml"))
         rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
         yield rclpy
         rclpy.shutdown()

@@ -16,7 +16,7 @@ window = dict(type="CutWindow", length=100, context=100, speed=1.35, restart=0.1
 labels = [dict(type="CoreTargets"), dict(type="PackWindow")]
 train_dataloader = dict(
     sampler=dict(type="InfiniteSampler", shuffle=True),
-    collate_fn=dict(type="default_collate"),
+    collate_fn=dict(type="stack_windows"),
 )
 whole = dict(test_mode=True, pipeline=[dict(type="PackStream")])
 val_dataloader = dict(batch_size=1, sampler=dict(type="DefaultSampler", shuffle=False))

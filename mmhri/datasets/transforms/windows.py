@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from mmaction.structures import ActionDataSample
 from mmcv.transforms import BaseTransform
+from mmengine.registry import FUNCTIONS
+from torch.utils.data import default_collate
 
 from mmhri.datasets.base import fresh_rng
 from mmhri.datasets.streams import UNKNOWN
@@ -146,7 +148,7 @@ class PackStream(BaseTransform):
 
 @TRANSFORMS.register_module()
 class PackWindow(BaseTransform):
-    """Pack a labelled window with its hands, as plain tensors that ``default_collate`` stacks.
+    """Pack a labelled window with its hands, as plain tensors that ``stack_windows`` stacks.
 
     A data sample for each window would take longer to move than this small model takes to run.
     """
@@ -165,3 +167,9 @@ class PackWindow(BaseTransform):
             name: torch.from_numpy(np.ascontiguousarray(array, np.float32))
             for name, array in arrays.items()
         }
+
+
+@FUNCTIONS.register_module()
+def stack_windows(windows: list[dict], _scope_: str | None = None) -> dict:
+    """mmengine passes ``_scope_`` if a config inherits ours, which its own collate would refuse."""
+    return default_collate(windows)

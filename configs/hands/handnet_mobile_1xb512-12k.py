@@ -26,7 +26,9 @@ train_dataloader = dict(
     batch_size=512,
     sampler=dict(type="InfiniteSampler", shuffle=True),
     dataset=dict(
-        patches, part="fit", folders=dict(hagrid_crops=1, hagrid_photos=3, iri=2, isogd=1, coco=2)
+        patches,
+        part="fit",
+        folders=dict(hagrid_crops=1, hagrid_photos=3, iri=2, isogd=2, coco=2, rendered=2),
     ),
 )
 val_dataloader = test_dataloader = dict(

@@ -8,6 +8,7 @@ from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.people import joints
 from mmhri.runtime.people.crops import Square
 from mmhri.runtime.people.hands import FEATURES, HandReader, cut_crop, mirror_features
+from mmhri.runtime.people.precisions import Network
 
 SIZE = 96
 # The neck is 200 pixels above the hips, and both arms hang.
@@ -30,6 +31,10 @@ class BrightSpot:
         return [np.array([float(width > 0)]), self.boxes[-1][None], self.features[None]]
 
 
+def reader_of(network):
+    return HandReader(Network.of(network), SIZE)
+
+
 def person(scale=1.0, **moved):
     xy = [moved.get(name, place) for name, place in zip(joints.NAMES, STANDING)]
     return np.column_stack([scale * np.array(xy, float), np.ones(10)])
@@ -45,7 +50,7 @@ def picture(*boxes):
 def test_video_reads_only_the_raised_hand_and_a_photograph_both():
     raised, hanging = (160, 40, 220, 115), (380, 350, 425, 420)
     network = BrightSpot(palm=0.9)
-    reader, color = HandReader(network, SIZE), picture(raised, hanging)
+    reader, color = reader_of(network), picture(raised, hanging)
     hands = reader.read(color, person(**RAISED))
     assert hands["left"] is None and len(network.boxes) == 1
     assert (hands["right"].shape, hands["right"].score) == ("palm", pytest.approx(0.9))
@@ -64,13 +69,13 @@ def test_video_reads_only_the_raised_hand_and_a_photograph_both():
 )
 def test_a_low_hand_is_read_if_it_is_held_out(elbow, wrist, hand):
     keypoints = person(right_elbow=elbow, right_wrist=wrist)
-    hands = HandReader(BrightSpot(), SIZE).read(picture(hand), keypoints)
+    hands = reader_of(BrightSpot()).read(picture(hand), keypoints)
     assert hands["right"].box == pytest.approx(hand, abs=2.5)
 
 
 def test_a_hand_that_the_first_crop_cuts_is_whole_in_the_next():
     hand, keypoints = (220, 50, 310, 140), person(**RAISED)
-    reader, color = HandReader(BrightSpot(), SIZE), picture(hand)
+    reader, color = reader_of(BrightSpot()), picture(hand)
     first = reader.read(color, keypoints)
     assert first["right"].box[2] < 295
     assert reader.read(color, keypoints, previous=first)["right"].box == pytest.approx(hand, abs=2)
@@ -78,7 +83,7 @@ def test_a_hand_that_the_first_crop_cuts_is_whole_in_the_next():
 
 
 def test_the_crop_follows_an_arm_that_jumps():
-    reader = HandReader(BrightSpot(), SIZE)
+    reader = reader_of(BrightSpot())
     before = reader.read(picture((160, 40, 220, 115)), person(**RAISED))
     hand, keypoints = (30, 180, 90, 230), person(right_elbow=(180, 200), right_wrist=(100, 205))
     after = reader.read(picture(hand), keypoints, previous=before)
@@ -87,14 +92,14 @@ def test_the_crop_follows_an_arm_that_jumps():
 
 def test_a_doubtful_shape_has_no_name_but_keeps_its_features():
     network = BrightSpot(one=0.3, victory=0.1, forefinger_extension=1.0)
-    hand = HandReader(network, SIZE).read(picture((160, 40, 220, 115)), person(**RAISED))["right"]
+    hand = reader_of(network).read(picture((160, 40, 220, 115)), person(**RAISED))["right"]
     assert (hand.shape, hand.score) == (None, pytest.approx(0.6))
     assert hand.features[FEATURES.index("forefinger_extension")] == 1
 
 
 @pytest.mark.parametrize("still", [False, True])
 def test_no_hand_and_a_tiny_hand_are_not_seen(still):
-    reader = HandReader(BrightSpot(palm=0.9), SIZE)
+    reader = reader_of(BrightSpot(palm=0.9))
     nothing = dict(left=None, right=None)
     assert reader.read(picture(), person(**RAISED), still) == nothing
     assert reader.read(picture((16, 4, 22, 12)), person(0.1, **RAISED), still) == nothing
@@ -103,7 +108,7 @@ def test_no_hand_and_a_tiny_hand_are_not_seen(still):
 
 def test_one_hand_is_not_given_to_both_arms():
     keypoints = person(right_wrist=(290, 220), left_wrist=(385, 215))
-    hands = HandReader(BrightSpot(), SIZE).read(picture((300, 175, 350, 235)), keypoints)
+    hands = reader_of(BrightSpot()).read(picture((300, 175, 350, 235)), keypoints)
     assert hands["left"] is None and hands["right"] is not None
 
 

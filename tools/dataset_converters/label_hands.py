@@ -7,27 +7,25 @@ Each run writes one folder, with the patches and their labels in hands.json.
 from __future__ import annotations
 
 import argparse
-import json
 import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from tqdm import tqdm
 
-from mmhri.annotations.hand_patches import LABELS_FILE, PATCH_SIZE, PATCH_WIDENING
+from mmhri.annotations.hand_patches import Landmarks, PatchWriter, box_at, hand_centres, is_in_view
 from mmhri.cli.failures import guarded
 from mmhri.runtime import Frame, Pipeline, open_source
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.files import atomic, existing, read_image, read_json
+from mmhri.runtime.files import existing, read_image, read_json
 from mmhri.runtime.people import joints
 from mmhri.runtime.people.crops import Square
-from mmhri.runtime.people.hands import HAND_LENGTH, REACH, SIDES, Arm, cut_crop
+from mmhri.runtime.people.hands import HAND_LENGTH, REACH, SIDES, Arm
 
 # MediaPipe's own: the palm detector's strides and anchors a cell, and how much wider the landmark
 # model's crop is than a palm and than a whole hand.
@@ -36,30 +34,11 @@ PALM_WIDENING, HAND_WIDENING = 2.6, 1.75
 PALM_VIEW = 1.7  # bodies across the square in which a palm is looked for
 FAINTEST_PALM = -1.0  # log odds; the landmark model has the last word
 OFF_CENTRE_PENALTY = 20  # log odds for each squared view's width, to prefer this arm's hand
-WRIST, MIDDLE_KNUCKLE = 0, 9
 FOUND = 0.7  # the least probability of a hand that is taken as a label
-FLESH = 0.07  # margin around the landmarks, as a share of their span, that gives HaGRID's boxes
 CLIPS_BETWEEN_SAVES = 20  # so that an interrupted run leaves labels that can be used
 SMALLEST_COCO_HAND = 22  # pixels
-CROP_QUALITY, PATCH_QUALITY = 92, 78  # WebP's; in a crop every pixel counts
 UP, LEFT, RIGHT = np.array([[0, -1], [-1, 0], [1, 0]])
 SIDEWAYS_CLASSES = ("like", "dislike", "call")
-
-
-class Landmarks(NamedTuple):
-    """(21, 3) points in the picture's pixels, and the probabilities of a hand and a right one."""
-
-    points: np.ndarray
-    presence: float
-    right: float
-
-    def box(self) -> np.ndarray:
-        low, high = self.points[:, :2].min(0), self.points[:, :2].max(0)
-        margin = FLESH * (high - low).max()
-        return np.concatenate([low - margin, high + margin])
-
-    def heading(self) -> np.ndarray:
-        return self.points[MIDDLE_KNUCKLE, :2] - self.points[WRIST, :2]
 
 
 class Model:
@@ -117,16 +96,14 @@ class PalmDetector(Model):
         return Square(x, y, float(PALM_WIDENING * palm_side * view.side / self.size)), heading
 
 
-class Labeller:
+class Labeller(PatchWriter):
     """Finds hands in pictures, and writes a patch and a record for each."""
 
     def __init__(self, modules: Path, out: Path) -> None:
         self.palms = PalmDetector(modules / "palm_detection/palm_detection_lite.tflite")
         self.rough = Landmarker(modules / "hand_landmark/hand_landmark_lite.tflite")
         self.fine = Landmarker(modules / "hand_landmark/hand_landmark_full.tflite")
-        self.out = out
-        self.records: list[dict] = []
-        self.rng = np.random.default_rng(0)
+        super().__init__(out)
 
     def find(self, color: np.ndarray, arm: Arm) -> Landmarks | None:
         palm = self.palms(color, arm.search_square()._replace(side=PALM_VIEW * arm.body))
@@ -135,61 +112,15 @@ class Labeller:
         found = self.fine(color, *palm)
         return found if found.presence >= FOUND and arm.distance_to(found.box()) < REACH else None
 
-    def add(
-        self, color: np.ndarray, box: np.ndarray, found: Landmarks | None, **record: object
-    ) -> None:
-        """Keep the patch around a box. Lengths are stored as shares of the box's longer side."""
-        x, y, length = Square.around_box(box, 1.0)
-        side = PATCH_WIDENING * length
-        if record["kind"] == "crop":
-            scale = min(PATCH_SIZE / side, 1.0)
-            patch = cv2.resize(color, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        else:
-            patch = cut_crop(color, Square(x, y, side), min(round(side), PATCH_SIZE))
-        name = f"{len(self.records):06d}.webp"
-        quality = CROP_QUALITY if record["kind"] == "crop" else PATCH_QUALITY
-        cv2.imwrite(str(self.out / name), patch, [cv2.IMWRITE_WEBP_QUALITY, quality])
-        extent = (box[2:] - box[:2]) / length
-        record.update(file=name, pixels=round(length), extent=extent.round(3).tolist())
-        if found is not None:
-            points = (found.points - (x, y, 0)) / length
-            record.update(landmarks=points.round(3).tolist(), right=round(found.right, 2))
-        self.records.append(record)
-
     def add_arm(self, color: np.ndarray, arm: Arm, **record: object) -> Landmarks | None:
         """Keep a hand that MediaPipe finds, or else the place where the arm puts it."""
         found = self.find(color, arm)
-        box = _box_at(arm.search_square()[:2], HAND_LENGTH * arm.body)
+        box = box_at(arm.search_square()[:2], HAND_LENGTH * arm.body)
         if found is not None:
             self.add(color, found.box(), found, kind="hand", **record)
-        elif _is_in_view(arm.search_square()[:2], color):
+        elif is_in_view(arm.search_square()[:2], color):
             self.add(color, box, None, kind="wrist", **record)
         return found
-
-    def add_background(
-        self, color: np.ndarray, keypoints: np.ndarray, hands: list, group: str
-    ) -> None:
-        """Keep a patch of the face, the body or the room that holds none of some hand centres."""
-        body = joints.body_size(keypoints[:, :2])
-        length = HAND_LENGTH * body * self.rng.uniform(0.6, 1.1)
-        for joint in self.rng.permutation([joints.HEAD, *joints.TORSO, *joints.ELBOWS]):
-            centre = keypoints[joint, :2] + self.rng.normal(0, 0.2 * body, 2)
-            clear = all(np.abs(centre - h).max() > PATCH_WIDENING / 2 * length for h in hands)
-            if clear and _is_in_view(centre, color) and keypoints[joint, 2] > 0:
-                self.add(color, _box_at(centre, length), None, kind="background", group=group)
-                return
-
-    def save(self) -> None:
-        with atomic(self.out / LABELS_FILE) as scratch:
-            scratch.write_text(json.dumps(self.records, separators=(",", ":")))
-
-
-def _box_at(centre: tuple | np.ndarray, length: float) -> np.ndarray:
-    return np.concatenate([np.subtract(centre, length / 2), np.add(centre, length / 2)])
-
-
-def _is_in_view(point: tuple | np.ndarray, color: np.ndarray) -> bool:
-    return 0 < point[0] < color.shape[1] and 0 < point[1] < color.shape[0]
 
 
 def _files(folder: Path, suffix: str) -> Iterator[Path]:
@@ -197,10 +128,6 @@ def _files(folder: Path, suffix: str) -> Iterator[Path]:
     if not files:
         raise InputError(f"{folder}: holds no {suffix} file")
     return iter(tqdm(files, unit="file", mininterval=5))
-
-
-def _hand_centres(keypoints: np.ndarray) -> list[tuple]:
-    return [Arm.of(keypoints, side).search_square()[:2] for side in SIDES]
 
 
 def label_crops(labeller: Labeller, folder: Path, step: int) -> None:
@@ -229,7 +156,7 @@ def label_photos(labeller: Labeller, folder: Path, step: int) -> None:
         pose = pipeline.update(Frame(color, still=True)).pose
         if pose is None:
             continue
-        centres = _hand_centres(pose.keypoints)
+        centres = hand_centres(pose.keypoints)
         higher, lower = sorted(SIDES, key=lambda side: centres[SIDES.index(side)][1])
         arm, other = Arm.of(pose.keypoints, higher), Arm.of(pose.keypoints, lower)
         shown = labeller.add_arm(color, arm, group=path.stem, side=higher, label=path.parent.name)
@@ -256,7 +183,7 @@ def label_videos(labeller: Labeller, folder: Path, step: int) -> None:
                     clip = dict(group=path.stem, label=path.parent.name, frame=index)
                     labeller.add_arm(frame.color, arm, side=side, **clip)
             if index % (10 * step) == 0:
-                centres = _hand_centres(pose.keypoints)
+                centres = hand_centres(pose.keypoints)
                 labeller.add_background(frame.color, pose.keypoints, centres, path.stem)
 
 
@@ -282,7 +209,7 @@ def label_coco(labeller: Labeller, annotations: Path, step: int) -> None:
                 arm = Arm.of(keypoints, side)
                 if arm.elbow[2] and arm.wrist[2] == 2:  # COCO's flag for a visible joint
                     labeller.add_arm(color, arm, group=str(group), side=side, label="coco")
-            labeller.add_background(color, keypoints, wrists + _hand_centres(keypoints), str(group))
+            labeller.add_background(color, keypoints, wrists + hand_centres(keypoints), str(group))
 
 
 READERS = dict(crops=label_crops, photos=label_photos, videos=label_videos, coco=label_coco)
@@ -296,9 +223,6 @@ def main() -> None:
     parser.add_argument("--models", type=Path, required=True, help="the wheel's mediapipe/modules")
     parser.add_argument("--step", type=int, default=1, help="label every STEP-th picture or frame")
     args = parser.parse_args()
-    if (args.out / LABELS_FILE).exists():
-        raise InputError(f"{args.out}: already holds labels; name another folder")
-    args.out.mkdir(parents=True, exist_ok=True)
     labeller = Labeller(args.models, args.out)
     READERS[args.kind](labeller, args.source, args.step)
     labeller.save()

@@ -75,7 +75,7 @@ class HandShapes(PictureTask):
             raise InputError("has no hand stage")
 
         def predict(crops: Tensor, targets: dict) -> list[dict]:
-            answers = [reader.network(crop[None]) for crop in as_pictures(crops)]
+            answers = [reader.network.quick(crop[None]) for crop in as_pictures(crops)]
             outputs = (np.concatenate(output) for output in zip(*answers, strict=True))
             return hand_predictions(*map(torch.from_numpy, outputs))
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Callable, Dict, Mapping, NamedTuple, Optional
+from typing import Dict, Mapping, NamedTuple, Optional
 
 import cv2
 import numpy as np
 
-from mmhri.runtime.engines import Engine, fastest_backend, has_vnni, load_engine
-from mmhri.runtime.engines.bundle import INT8, Bundle
+from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.people import joints
 from mmhri.runtime.people.crops import Square
 from mmhri.runtime.people.hands_features import FEATURES, SHAPES, mirror_features
+from mmhri.runtime.people.precisions import Network
 from mmhri.runtime.poses import Hand
 
 __all__ = ["FEATURES", "SHAPES", "SIDES", "HandReader", "Hands", "mirror_features"]
@@ -104,32 +103,20 @@ class HandReader:
         min_presence: With a lower probability of a hand, it is not seen.
         min_score: With a lower probability, a shape is not named.
         min_pixels: A hand whose box is smaller is not seen.
-        exact: If ``network`` is in INT8, gives the float32 one, for photographs.
     """
 
-    network: Engine
+    network: Network
     size: int
     min_presence: float = 0.5
     min_score: float = 0.5
     min_pixels: float = 12.0
-    exact: Callable[[], Engine] | None = None
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, backend: str = "auto") -> HandReader | None:
         """Load a pose bundle's hand stage, if it has one. Video runs in INT8 where that pays."""
-        graphs = bundle.graphs
-        if GRAPH not in graphs:
+        if GRAPH not in bundle.graphs:
             return None
-
-        @lru_cache(None)
-        def exact() -> Engine:
-            return load_engine(graphs[GRAPH], backend)
-
-        on_cpu = backend == "auto" and fastest_backend(len(graphs[GRAPH])) == "onnxruntime"
-        if on_cpu and GRAPH + INT8 in graphs and has_vnni():
-            int8 = load_engine(graphs[GRAPH + INT8], backend)
-            return cls(int8, **bundle.settings[GRAPH], exact=exact)
-        return cls(exact(), **bundle.settings[GRAPH])
+        return cls(Network.from_bundle(bundle, GRAPH, backend, threads=1), **bundle.settings[GRAPH])
 
     def read(
         self,
@@ -158,7 +145,7 @@ class HandReader:
 
     def look(self, color: np.ndarray, square: Square, careful: bool = False) -> Sighting:
         """Run the network on a square. ``careful`` averages it with its mirror image."""
-        network = self.exact() if careful and self.exact else self.network
+        network = self.network.engine(careful)
         crop = cut_crop(color, square, self.size)
         presence, box, features = (output[0] for output in network(crop[None]))
         if careful:

@@ -59,7 +59,16 @@ def _restore_numpy_names(caller: Any) -> None:
     caller.np.__getattr__ = numpy.__getattribute__
 
 
+def _find_editable_install(utils: Any) -> None:
+    """mim looks for a package in site-packages, where an editable install has no folder."""
+    from pathlib import Path
+
+    find, ours = utils.get_installed_path, str(Path(__file__).parents[1])
+    utils.get_installed_path = lambda package: ours if package == "mmhri" else find(package)
+
+
 PATCHES = {
+    "mim.utils.utils": _find_editable_install,
     "mmcv.utils.ext_loader": _supply_find_loader,
     "mmengine.utils.dl_utils.misc": _supply_find_loader,
     "mmdeploy.apis.utils.utils": _export_without_a_gpu,

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -110,6 +111,16 @@ def test_a_compiled_mmcv_wins(tmp_path):
     (tmp_path / "mmcv/__init__.py").touch()
     (tmp_path / "mmcv/_ext.py").write_text("print('compiled')")
     assert python("import mmcv._ext", cwd=tmp_path).stdout == "compiled\n"
+
+
+def test_mim_is_told_where_an_editable_install_is(tmp_path):
+    """mim is no dependency of ours, so this one has only the function that looks."""
+    (tmp_path / "mim/utils").mkdir(parents=True)
+    (tmp_path / "mim/utils/utils.py").write_text("get_installed_path = 'site-packages/{}'.format")
+    program = "from mim.utils.utils import get_installed_path as f; print(f('mmhri'), f('mmdet'))"
+    ours, other = python(program, cwd=tmp_path).stdout.rsplit(maxsplit=1)
+    assert Path(ours, ".mim/model-index.yml").is_file()
+    assert other == "site-packages/mmdet"
 
 
 def test_mmdeploy_cannot_export_without_the_rewriter(tmp_path):

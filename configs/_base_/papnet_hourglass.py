@@ -5,7 +5,7 @@ model = dict(
     type="PAPNet",
     attention_size=224,
     pose_size=192,
-    min_confidence=0.05,  # peaks that are learnt by squared error run low
+    min_confidence=0.25,  # until one is fitted: the paper's 0.5 on the map, by 0.5 for joints
     pre_attention=dict(
         type="mmpose.TopdownPoseEstimator",
         backbone=dict(type="mmhri.CompactHourglass", in_channels=4, widths=(16, 32, 40, 48)),

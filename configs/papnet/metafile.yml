@@ -17,6 +17,9 @@ Models:
   - Name: papnet_mobile_pose_1xb64-48e
     In Collection: PAPNet
     Config: configs/papnet/papnet_mobile_pose_1xb64-48e.py
-  - Name: papnet_mobile_verifier_1xb64-4e
+  - Name: papnet_hourglass_1xb32-100e
     In Collection: PAPNet
-    Config: configs/papnet/papnet_mobile_verifier_1xb64-4e.py
+    Config: configs/papnet/papnet_hourglass_1xb32-100e.py
+  - Name: papnet_hourglass_pose_1xb32-210e
+    In Collection: PAPNet
+    Config: configs/papnet/papnet_hourglass_pose_1xb32-210e.py

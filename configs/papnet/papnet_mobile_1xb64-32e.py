@@ -1,4 +1,4 @@
-# The default model. This trains its pre-attention stage: give the trained pose stage as load_from.
+# PAPNet on a pretrained trunk. This trains pre-attention: give the pose stage as load_from.
 _base_ = [
     "../_base_/default_runtime.py",
     "../_base_/papnet_mobile.py",

@@ -1,4 +1,4 @@
-# The default model's pose stage. Train this first.
+# The pose stage of PAPNet on a pretrained trunk. Train this first.
 _base_ = [
     "../_base_/default_runtime.py",
     "../_base_/papnet_mobile.py",

@@ -6,7 +6,7 @@ model = dict(
     backbone=dict(type="mmhri.AGANet", lsta=dict(type="mmhri.LSTA"), gsa=dict(type="mmhri.GSA")),
     cls_head=dict(type="mmhri.DenseHead", in_channels=64, num_classes=12),
     windowing=dict(length=100, stride=20, lookahead=20),
-    trigger=dict(threshold=0.4, rearm=0.5, cooldown=50),
+    trigger=dict(threshold=0.4, caps=16, rearm=0.5, cooldown=50),
 )
 custom_hooks = [dict(type="mmhri.FitDatasetHook")]
 
@@ -19,7 +19,7 @@ windows = [
 train_dataloader = dict(
     batch_size=32,
     sampler=dict(type="DefaultSampler", shuffle=True),
-    dataset=dict(streams, subjects=[1], stride=50, pipeline=windows),
+    dataset=dict(streams, subjects=[1], stride=10, pipeline=windows),
 )
 val_dataloader = dict(
     batch_size=1,

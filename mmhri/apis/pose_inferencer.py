@@ -1,50 +1,45 @@
-"""PAPNet on single pictures, in PyTorch. For video and for speed, use ``mmhri.runtime``."""
+"""Pose models on single pictures, in PyTorch. For video and for speed, use ``mmhri.runtime``."""
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
-from mmengine import Config
 from mmengine.structures import PixelData
 from mmpose.structures import PoseDataSample
 
 from mmhri.apis.inferencer import PictureInferencer
-from mmhri.compat.checkpoints import read_state
-from mmhri.models.pose_estimators.papnet import pose_instances
+from mmhri.models.pose_estimators.papnet import PAPNet, pose_instances
+from mmhri.models.pose_estimators.people_net import PeopleNet
 from mmhri.registry import INFERENCERS
 from mmhri.runtime import Frame
-from mmhri.runtime.people.lifting import lift, torso_depth
+from mmhri.runtime.people.tracking import Tracker
 from mmhri.visualization.pose_visualizer import draw_pose_sample
 
 
 @INFERENCERS.register_module()
 class InteractorPoseInferencer(PictureInferencer):
-    """Its ``predictions`` are each picture's ``keypoints`` and ``keypoints_3d``, as in ``Pose``."""
+    """Its ``predictions`` are each picture's ``keypoints`` and ``keypoints_3d``, as in ``Pose``.
 
-    shipped = "configs/papnet/papnet_mobile_verifier_1xb64-4e.py", "pose_default.mmhri"
+    A PAPNet's drawing also shows its attention map.
+    """
 
-    def fitted(self, cfg: Config, weights: str) -> Config:
-        """The verifier is optional, so weights without one leave it out."""
-        if not any(name.startswith("verifier.") for name in read_state(weights)):
-            cfg = cfg.copy()
-            cfg.model = dict(cfg.model, stage="pre_attention", verifier=None)
-        return cfg
+    shipped = "configs/papnet/papnet_mobile_1xb64-32e.py", "pose_default.mmhri"
+    model_types = PAPNet, PeopleNet
 
     def forward(self, inputs: Sequence[Frame], **kwargs: Any) -> list[PoseDataSample]:
         samples, stages = [], self.model.stages()
         for frame in inputs:
-            proposal = stages.attend(frame.color, frame.depth)
-            found = stages.person_in(frame.color, frame.depth, proposal, careful=True)
-            attention = torch.from_numpy(proposal.attention)
-            sample = PoseDataSample(pred_instances=pose_instances(found))
-            sample.pred_fields = PixelData(attention=attention[None])
-            if found is not None and frame.depth is not None and frame.intrinsics is not None:
-                torso = torso_depth(found[:, :2], frame.depth)
-                if torso is not None:
-                    xyz = lift(found[:, :2], frame.depth, frame.intrinsics, torso)
-                    sample.pred_instances.keypoints_3d = xyz[None]
+            pose = Tracker(stages).update(replace(frame, still=True))
+            sample = PoseDataSample(pred_instances=pose_instances(pose.keypoints if pose else None))
+            if pose is not None and pose.keypoints_3d is not None:
+                sample.pred_instances.keypoints_3d = pose.keypoints_3d[None]
+            if isinstance(self.model, PAPNet):
+                attention = stages.attend(frame.color, frame.depth).attention
+                sample.pred_fields = PixelData(attention=torch.from_numpy(attention)[None])
             samples.append(sample)
         return samples
 

@@ -11,8 +11,8 @@ from mmengine.runner import Runner
 
 from mmhri.evaluation.metrics.trigger_metric import scored_stream
 from mmhri.evaluation.triggers import ScoredStream, fit_trigger
-from mmhri.registry import HOOKS
-from mmhri.runtime.files import blamed_on
+from mmhri.registry import DATASETS, HOOKS
+from mmhri.runtime.files import blamed_on, read_image
 
 
 def _model_of(runner: Runner) -> Any:
@@ -69,3 +69,30 @@ class FitTriggerHook(Hook):
         streams, keep_caps = validation_streams(runner), "caps" in model.trigger
         model.store_trigger(fit_trigger(streams, model.trigger_settings, keep_caps))
         runner.logger.info(f"Fitted {model.trigger_settings}")
+
+
+@HOOKS.register_module()
+class FitPresenceHook(Hook):
+    """Fits PAPNet's threshold for finding somebody after each epoch, before it is saved.
+
+    The scale of a heatmap's peaks depends on its loss and on how long it was trained, so no one
+    number suits every model.
+
+    Args:
+        dataset: Pictures of nobody that the model does not train on.
+        false_share: Somebody may be found in at most this share of them.
+    """
+
+    priority = "ABOVE_NORMAL"
+
+    def __init__(self, dataset: dict, false_share: float = 0.05) -> None:
+        self.dataset, self.false_share = dataset, false_share
+
+    def before_train(self, runner: Runner) -> None:
+        pictures = DATASETS.build(self.dataset)
+        self.paths = [pictures.get_data_info(i)["img_path"] for i in range(len(pictures))]
+
+    def after_train_epoch(self, runner: Runner) -> None:
+        model = _model_of(runner).eval()  # the next epoch puts it back
+        model.fit_presence(map(read_image, self.paths), self.false_share)
+        runner.logger.info(f"Fitted min_confidence={model.min_confidence:.3f}")

@@ -46,7 +46,9 @@ def test_vcocos_official_files(reference):
     names, samples = dataset.metainfo, [dataset.get_data_info(i) for i in range(len(dataset))]
     assert (len(samples), len(names["objects"]), len(names["verbs"])) == (500, 81, 29)
     assert samples[0]["img_path"].startswith("train2014/COCO_train2014_")
-    counts = dict(zip(names["verbs"], sum(sample["verbs"].sum(0) for sample in samples)))
+    counts = dict(
+        zip(names["verbs"], sum(sample["verbs"].sum(0) for sample in samples), strict=True)
+    )
     expected = json.loads((reference / "vcoco_expected_seed1.json").read_text())["positives"]
     assert {name: counts[name.replace("-", " ")] for name in expected} == expected
     stand = names["verbs"].index("stand agent")
@@ -130,7 +132,7 @@ def test_glove(tmp_path):
 
 
 @pytest.fixture
-def own(tmp_path, shrunk, rng):
+def own(tmp_path, shrunk, rng, monkeypatch):
     """A user's own classes. The test file has fewer of them, spelt differently."""
     lines = []
     for index, (verb, thing) in enumerate(
@@ -143,6 +145,7 @@ def own(tmp_path, shrunk, rng):
         lines.append(json.dumps(dict(source=f"{index}.png", interactions=[found] * (index < 3))))
     (tmp_path / "train.jsonl").write_text("\n".join(lines))
     (tmp_path / "test.jsonl").write_text("\n".join(lines[:2]).replace("Tea pot", "tea_pot"))
+    monkeypatch.setenv("MMHRI_DATA", str(tmp_path))
     cfg, pack = (
         shrunk(load_config("mmhri::ssrt/ssrt_r50_1xb4-40e_own.py")),
         dict(type="PackHOIInputs"),
@@ -157,6 +160,19 @@ def own(tmp_path, shrunk, rng):
     cfg.train_cfg.update(max_epochs=1, val_interval=1)
     cfg.work_dir = str(tmp_path / "run")
     return cfg
+
+
+def test_own_classes_need_no_test_file_and_name_a_missing_one(own, tmp_path, capfd):
+    (tmp_path / "test.jsonl").unlink()
+    cfg = load_config("mmhri::ssrt/ssrt_r50_1xb4-40e_own.py")
+    for key in ("model", "train_dataloader", "train_cfg", "work_dir"):
+        cfg[key] = own[key]
+    train(cfg)
+    assert (tmp_path / "run/epoch_1.pth").is_file()
+    capfd.readouterr()
+    with pytest.raises(InputError, match=r"test\.jsonl: no such file"):
+        train(own)
+    assert not capfd.readouterr().out
 
 
 def test_own_classes_need_no_counts(own, root, tmp_path, mmhri):
@@ -277,7 +293,7 @@ def test_a_qpic_checkpoint_converts(root, data, tmp_path, build):
 def test_the_examples_outside_the_package(root, data, tmp_path):
     examples = root / "docs/examples"
     gestures = load_config(examples / "aganet_in_mmaction.py", dict(work_dir=str(tmp_path)))
-    assert train(gestures).message_hub.get_scalar("val/trigger/cAP").current() > 0
+    assert train(gestures).message_hub.get_scalar("val/trigger/cAP").current() > 65  # chance: 50
     cfg = load_config(examples / "ssrt_on_mobilenet.py", dict(work_dir=str(tmp_path)))
     small = [
         dict(type="LoadRGBD"),
@@ -291,4 +307,6 @@ def test_the_examples_outside_the_package(root, data, tmp_path):
     cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     runner = train(cfg)
     assert type(runner.model.backbone).__name__ == "MobileNetV2"
-    assert runner.message_hub.get_scalar("train/loss_oa").current() > 0
+    assert runner.optim_wrapper._accumulative_counts * runner.train_dataloader.batch_size == 16
+    learnt = runner.model.query_refiner.projections["content"].weight  # which starts at zero
+    assert 0 < learnt.abs().max() < 1

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,18 +9,19 @@ import torch
 from mmhri.apis import InteractorPoseInferencer, load_config
 from mmhri.compat.checkpoints import save_weights
 from mmhri.datasets.transforms.pose_crops import (
-    FindDecoy,
     RandomAttentionView,
     RandomErasePeople,
     RandomPoseCrop,
 )
+from mmhri.evaluation.metrics.interactor_pck import InteractorPCK
 from mmhri.evaluation.pck import joint_hits
 from mmhri.models.heads.joint_head import heatmap_peaks
 from mmhri.models.pose_estimators.papnet import decode_keypoints
 from mmhri.registry import DATASETS
-from mmhri.runtime import InputError, joints
+from mmhri.runtime import InputError
 from mmhri.runtime.engines.bundle import Bundle
-from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.tracking import Tracker
 from mmhri.synthetic.demo_scene import DemoScene
 
 COCO_NAMES = ["nose", "le", "re", "la", "ra", *joints.NAMES[2:], "lk", "rk", "lf", "rf"]
@@ -87,26 +89,34 @@ def test_erased_people_leave_neither_pixels_nor_labels(dotted, rng):
     assert not RandomAttentionView()(erased)["heatmaps"].any()
 
 
-def test_a_decoy_is_cut_around_what_looks_most_like_a_person_and_has_no_joints(rng):
-    scene = DemoScene()
-    picture = dict(img=next(scene.frames()).color, bbox=np.zeros((0, 4)))
-    neck = PoseStages.from_bundle(Bundle.load("default", "pose")).find(picture["img"])[1, :2]
-    decoys = list(map(FindDecoy(), [picture] * 10))
-    assert sum(((d["decoy"][:2] < neck) & (neck < d["decoy"][2:])).all() for d in decoys) >= 5
-    assert not RandomPoseCrop(192)(decoys[0])["keypoint_weights"].any()
+def test_the_fitted_threshold_lets_few_empty_pictures_through_and_is_saved(build, rng):
+    model = build("papnet/papnet_hourglass_1xb32-3e").eval()
+    for head in (model.pre_attention.head, model.pose.head):  # untrained, it sees people everywhere
+        for name, weight in head.named_parameters():
+            weight.data = (
+                0.6 + 0 * weight.data if "bias" in name else 0.05 * torch.randn_like(weight)
+            )
+    pictures = [rng.integers(0, 25 * n, (96, 128, 3), np.uint8) for n in range(1, 11)]
+
+    def found(model):
+        return sum(model.stages().find(picture) is not None for picture in pictures)
+
+    assert found(model) == 10
+    model.fit_presence(pictures, false_share=0.25)
+    assert 1 <= found(model) <= 2
+    loaded = build("papnet/papnet_hourglass_1xb32-3e").eval()
+    loaded.load_state_dict(model.state_dict())
+    assert loaded.stages().min_confidence == model.min_confidence
 
 
-def test_weights_and_bundles_with_no_verifier_still_work(tmp_path):
-    frame, shipped = next(DemoScene().frames()), Bundle.load("default", "pose")
-    graphs = {name: shipped.graphs[name] for name in ("pre_attention", "pose")}
-    expected = PoseStages.from_bundle(Bundle("pose", shipped.settings, graphs)).find(frame.color)
-    state = InteractorPoseInferencer().model.state_dict()
-    two_stages = {name: weight for name, weight in state.items() if "verifier" not in name}
-    save_weights(tmp_path / "two.safetensors", two_stages, {})
-    [found] = InteractorPoseInferencer(weights=tmp_path / "two.safetensors")(frame.color)[
-        "predictions"
-    ]
-    assert found["keypoints"] == pytest.approx(expected, abs=0.05)
+def test_the_metric_counts_people_found_in_empty_pictures_apart(dotted):
+    metric, somebody = InteractorPCK(), dict(keypoints=dotted["keypoints"])
+    person = dict(somebody, keypoints_visible=dotted["keypoints_visible"])
+    nobody = dict(keypoints=np.zeros((0, 10, 2)))
+    cases = [(person, somebody), (nobody, somebody), *[(nobody, nobody)] * 3]
+    metric.process(None, [dict(gt_instances=t, pred_instances=found) for t, found in cases])
+    scores = metric.compute_metrics(metric.results)
+    assert (scores["PCK"], scores["found"], scores["falsely_found"]) == (100, 100, 25)
 
 
 def test_pck_by_hand(dotted):
@@ -140,13 +150,20 @@ def test_the_protocol_picks_130_validation_pictures(data):
     assert len(DATASETS.build(cfg.test_dataloader.dataset)) == 130
 
 
-def test_the_inferencer_agrees_with_the_runtime(tmp_path):
-    frame = next(DemoScene().frames())
-    expected = PoseStages.from_bundle(Bundle.load("default", "pose")).find(frame.color, frame.depth)
-    result = InteractorPoseInferencer()([frame, 0 * frame.color], out_dir=str(tmp_path))
-    somebody, nobody = result["predictions"]
+def test_the_inferencer_agrees_with_the_runtime():
+    frame = replace(next(DemoScene().frames()), still=True)
+    tracker = Tracker.from_bundle(Bundle.load("default", "pose"), "onnxruntime")  # in float32
+    expected = tracker.update(frame).keypoints
+    somebody, nobody = InteractorPoseInferencer()([frame, 0 * frame.color])["predictions"]
     assert somebody["keypoints"] == pytest.approx(expected, abs=0.05)
     assert somebody["keypoints_3d"][joints.NECK, 2] == pytest.approx(2.3, abs=0.15)
     assert nobody == dict(keypoints=None, keypoints_3d=None)
-    drawn = cv2.imread(str(tmp_path / "000000.jpg"))
-    assert drawn[:50, :50].mean() < 0.5 * frame.color[:50, :50].mean()  # unattended, so dimmed
+
+
+def test_a_papnets_drawing_is_dim_where_it_does_not_attend(build, tmp_path):
+    name, weights = "papnet_hourglass_1xb32-3e", tmp_path / "untrained.safetensors"
+    save_weights(weights, build(f"papnet/{name}").state_dict(), {})
+    InteractorPoseInferencer(name, weights)(
+        np.full((96, 128, 3), 200, np.uint8), out_dir=str(tmp_path)
+    )
+    assert cv2.imread(str(tmp_path / "000000.jpg")).mean() == pytest.approx(70, abs=5)

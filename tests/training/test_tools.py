@@ -31,8 +31,8 @@ RUNS = dict(
         """
 photographs = dict(_base_.coco_train, subjects="images", pipeline=_base_.train_pipeline, indices=8)
 train_dataloader = dict(batch_size=4, dataset=dict(photographs, _delete_=True))
-val_dataloader = dict(dataset=dict(indices=4))
 test_dataloader = dict(dataset=dict(indices=4))
+val_dataloader = dict(dataset=dict(_base_.test_dataloader.dataset, indices=4))
 """,
         "pose/PCK",
     ),
@@ -53,8 +53,10 @@ small = [dict(type="mmdet.Resize", scale=(160, 160)), dict(type="PackHOIInputs")
 model = dict(support_generator=dict(sentences=dict(type="OneHotSentences")))
 train_pipeline = [dict(type="LoadRGBD"), dict(type="LoadPairs"), *small]
 train_dataloader = dict(num_workers=0, dataset=dict(pipeline=train_pipeline, indices=4))
-val_dataloader = dict(dataset=dict(pipeline=[dict(type="LoadRGBD"), *small], indices=3))
-test_dataloader = val_dataloader
+test_dataloader = dict(dataset=dict(pipeline=[dict(type="LoadRGBD"), *small], indices=3))
+mini_val = dict(ann_file="vcoco/mini_val.json", part="all")
+val_dataloader = dict(dataset=dict(test_dataloader["dataset"], **mini_val))
+total_batch_size = 4
 """,
         "hoi/mAP",
     ),
@@ -85,7 +87,7 @@ def tool(capfd, monkeypatch):
 
 
 def score(result, metric):
-    return float(re.findall(rf"{metric}: ([\d.]+)", result.out)[-1])
+    return float(re.findall(rf"{metric}: (\S+)", result.out)[-1])
 
 
 @pytest.fixture
@@ -107,16 +109,20 @@ def test_train_resume_test_and_export(root, data, config, tool, mmhri, tmp_path,
         result = tool(
             tools, "train", short, "--resume", "--cfg-options", f"train_cfg.max_epochs={epoch}"
         )
-        assert score(result, metric) >= 0
+        assert 0 < score(result, " loss") < np.inf
         assert (f"resumed epoch: {epoch - 1}" in result.out) == (epoch > 1)
     checkpoint = tmp_path / "run/epoch_3.pth"
     before, after = (read_checkpoint(str(tmp_path / f"run/epoch_{n}.pth")) for n in (2, 3))
     assert after["meta"]["iter"] == 6
     assert any(not torch.equal(w, after["state_dict"][k]) for k, w in before["state_dict"].items())
-    scores = [
-        score(tool(tools, "test", short, checkpoint), metric) for tools in (ours, MMDET_TOOLS)
-    ]
-    assert scores[0] == scores[1]
+    scores, drawn = [], []
+    for tools in (ours, MMDET_TOOLS):
+        folder = tmp_path / f"drawn{len(drawn)}"
+        scores.append(score(tool(tools, "test", short, checkpoint, "--show-dir", folder), metric))
+        drawn.append({path.name: path.read_bytes() for path in folder.iterdir()})
+    assert scores[0] == scores[1] == score(result, metric)  # the test data is the validation data
+    assert len(drawn[0]) == load_config(short).test_dataloader.dataset.indices
+    assert drawn[0] == drawn[1]
 
     bundle, deploy = tmp_path / "model.mmhri", root / f"deploy/{name}_onnxruntime.py"
     options = ["--deploy-options", "onnx_config.input_shape=(160,160)"]
@@ -172,3 +178,11 @@ def test_an_export_that_disagrees_or_does_not_fit_writes_nothing(root, tmp_path,
             deploy, model, str(SHIPPED / "gestures_default.mmhri"), tmp_path / "a", inputs
         )
     assert list(tmp_path.iterdir()) == inputs
+
+
+def test_an_export_does_not_replace_a_file_of_another_kind(root, tool, tmp_path):
+    (tmp_path / "notes.mmhri").write_text("mine")
+    configs = root / "deploy/aganet_onnxruntime.py", "mmhri::aganet/aganet_1xb256-60e_msrc12.py"
+    arguments = *configs, SHIPPED / "gestures_msrc12.mmhri", "--out", tmp_path / "notes.mmhri"
+    assert "notes.mmhri" in tool(root / "tools", "deploy", *arguments, status=1).err
+    assert (tmp_path / "notes.mmhri").read_text() == "mine"

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
 from mmhri.datasets.base import fresh_rng
 from mmhri.registry import TRANSFORMS
-from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.people.crops import Square, upper_body_box, warp, warp_rgbd
 from mmhri.runtime.people.joints import MIRROR, TORSO
-from mmhri.runtime.people.papnet import PoseStages, seen_box
 from mmhri.synthetic.arm_paths import Rng
+
+RIVAL_PROMINENCE = (0.7, 0.95)  # of the interactor's: a rival's box is dark below, and full above
 
 
 def empty_square(rng: Rng, results: dict) -> Square | None:
@@ -70,8 +68,6 @@ class RandomPoseCrop(BaseTransform):
         rng, size = fresh_rng(), self.size
         look_away = not len(results["bbox"]) or rng.random() < self.nobody
         square = empty_square(rng, results) if look_away else None
-        if "decoy" in results:
-            square = Square.around_box(results["decoy"], rng.uniform(1.05, 1.9))
         xy, labelled = np.zeros((10, 2), np.float32), np.zeros(10, bool)
         if square is None:
             xy, labelled = results["keypoints"][0], results["keypoints_visible"][0] > 0
@@ -106,32 +102,12 @@ class RandomPoseCrop(BaseTransform):
         """Give the corners of what is left."""
         window = np.array([0, 0, self.size, self.size])
         if rng.random() < self.cut_off:
-            edge = rng.choice(4, p=[0.15, 0.25, 0.15, 0.45])
+            edge = rng.choice(4, p=[0.15, 0.25, 0.15, 0.45])  # left, top, right, bottom
             cut = int(self.size * rng.uniform(0.1, 0.42 if edge == 3 else 0.3))
             window[edge] += cut if edge < 2 else -cut
             left, top, right, bottom = window
             crop[:top] = crop[bottom:] = crop[:, :left] = crop[:, right:] = 0
         return window[:2], window[2:]
-
-
-@TRANSFORMS.register_module()
-class FindDecoy(BaseTransform):
-    """In a picture of nobody, set ``decoy`` to the box that a pose bundle takes for a person.
-
-    ``RandomPoseCrop`` then cuts around it. Random crops are too easy to teach a verifier much.
-    """
-
-    def __init__(self, pose: str = "default") -> None:
-        self.pose = pose
-
-    @cached_property
-    def stages(self) -> PoseStages:
-        return PoseStages.from_bundle(Bundle.load(self.pose, "pose"), "onnxruntime", threads=1)
-
-    def transform(self, results: dict) -> dict:
-        view = empty_square(fresh_rng(), results) if np.random.random() < 0.6 else None
-        box = self.stages.attend(results["img"], None, view).box()
-        return dict(results, decoy=seen_box(self.stages.joints_near(results["img"], box)))
 
 
 @TRANSFORMS.register_module()
@@ -195,8 +171,9 @@ class RandomAttentionView(BaseTransform):
 
     def _target(self, results: dict, matrix: np.ndarray) -> np.ndarray:
         people = []
+        keypoints = moved(results["keypoints"], matrix)
         for xy, flags, prominence in zip(
-            moved(results["keypoints"], matrix), results["keypoints_visible"], results["prominence"]
+            keypoints, results["keypoints_visible"], results["prominence"], strict=True
         ):
             if within(xy[flags > 0], 0, (self.size, self.size)).sum() >= 2:
                 people.append((prominence, upper_body_box(xy[flags > 0])))
@@ -204,5 +181,6 @@ class RandomAttentionView(BaseTransform):
         target = np.zeros((self.size, self.size), np.float32)
         for prominence, box in people if self.rivals else people[-1:]:
             x1, y1, x2, y2 = (box + 0.5).round().clip(0, self.size).astype(int)
-            target[y1:y2, x1:x2] = np.interp(prominence / people[-1][0], (0.7, 0.95), (0, 1))
+            share_of_most = prominence / people[-1][0]
+            target[y1:y2, x1:x2] = np.interp(share_of_most, RIVAL_PROMINENCE, (0, 1))
         return cv2.resize(target, (self.size // 4,) * 2, interpolation=cv2.INTER_AREA)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
 from torch import Tensor
@@ -19,17 +19,9 @@ from mmhri.runtime.people.papnet import PoseStages
 @register_task
 class InteractorPose(PictureTask):
     kind, model_type = "pose", PAPNet
-    tolerances = ((1e-3, 0.03), (0.05, 1.0), (1e-2, 0.3))  # of the map; pixels; log odds
+    parts = dict(pre_attention=(slice(0, 1), slice(0, 1)), pose=(slice(1, 2), slice(1, 2)))
+    tolerances = ((1e-3, 0.03), (0.05, 1.0))  # of the map; pixels
     example_counts = dict(BundleTask.example_counts, int8=64)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        scene, crop = slice(0, 1), slice(1, 2)
-        self.parts = dict(pre_attention=(scene, slice(0, 1)), pose=(crop, slice(1, 2)))
-        if self.model_cfg.model.get("verifier"):
-            self.parts["verifier"] = crop, slice(2, 3)
-        names = self.deploy_cfg.onnx_config
-        names.output_names = [*names.output_names[:2], "person"][: len(self.parts)]
 
     def distance(self, expected: np.ndarray, actual: np.ndarray, exact: bool) -> float:
         """In a lower precision a guessed joint may hop between two peaks, so the worst pass."""
@@ -39,11 +31,11 @@ class InteractorPose(PictureTask):
         """INT8 changes every number, so it is judged by what the tracker would notice."""
         if exact or self.precision != "int8":
             return super().differences(expected, actual, exact)
-        (maps, joints), (rough_maps, rough_joints) = (
-            [np.concatenate(output) for output in zip(*side)][:2] for side in (expected, actual)
-        )
+        maps, joints = map(np.concatenate, zip(*expected, strict=True))
+        rough_maps, rough_joints = map(np.concatenate, zip(*actual, strict=True))
         lit = np.maximum(maps, rough_maps).sum() + 0.01 * maps.size  # an empty map is all noise
-        shift, sure = np.abs(joints - rough_joints), joints[..., 2] > 0.5
+        shift = np.abs(joints - rough_joints)  # (examples, joints, x y and score)
+        sure = joints[..., 2] > 0.5
         moved = np.hypot(shift[..., 0], shift[..., 1]) > 0.03 * self.traceable.model.pose_size
         return {
             "attention maps": (float(np.abs(maps - rough_maps).sum() / lit), 0.4),
@@ -53,11 +45,11 @@ class InteractorPose(PictureTask):
 
     @staticmethod
     def graphs(model: PAPNet, *inputs: Tensor) -> tuple:
-        outputs = model.attention_graph(inputs[0]), model.pose_graph(inputs[1])
-        return (*outputs, model.verifier_graph(inputs[1])) if model.verifier else outputs
+        scene, crop = inputs
+        return model.attention_graph(scene), model.pose_graph(crop)
 
     def lowered(self, bundle: Bundle, examples: list[tuple[np.ndarray, ...]]) -> Bundle:
-        """INT8 pays on some CPUs only, so it goes beside float32. The verifier seldom runs."""
+        """INT8 pays on some CPUs only, so it goes beside float32."""
         if self.precision != "int8":
             return super().lowered(bundle, examples)
         graphs = dict(bundle.graphs)

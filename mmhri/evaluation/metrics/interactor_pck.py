@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from mmengine.evaluator import BaseMetric
@@ -13,7 +14,10 @@ from mmhri.registry import METRICS
 
 @METRICS.register_module()
 class InteractorPCK(BaseMetric):
-    """Percentages: PCK of shoulders, elbows, wrists and hips, and pictures with somebody found."""
+    """Percentages: PCK of shoulders, elbows, wrists and hips, and pictures with somebody found.
+
+    ``found`` counts the pictures that have a person, and ``falsely_found`` those that have none.
+    """
 
     default_prefix = "pose"
 
@@ -32,5 +36,9 @@ class InteractorPCK(BaseMetric):
             self.results.append((hits, labelled, len(found) > 0))
 
     def compute_metrics(self, results: list) -> dict[str, float]:
-        hits, labelled, found = map(np.array, zip(*results))
-        return dict(pck_table(hits, labelled), found=float(100 * found.mean()))
+        hits, labelled, found = map(np.array, zip(*results, strict=True))
+        scores, has_person = pck_table(hits, labelled), labelled.any(1)
+        for name, pictures in dict(found=has_person, falsely_found=~has_person).items():
+            if pictures.any():
+                scores[name] = float(100 * found[pictures].mean())
+        return scores

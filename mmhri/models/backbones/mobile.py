@@ -59,31 +59,3 @@ class MobileTrunk(BaseModule):
             features = stage(features)
             outputs.append(features)
         return outputs
-
-
-@MODELS.register_module()
-class FrozenTrunk(BaseModule):
-    """A timm model's last features, as ImageNet left them.
-
-    They still tell a dog, a vase or a road sign from a person. A trunk that is trained on people
-    forgets that.
-    """
-
-    def __init__(self, name: str, pretrained: bool = True) -> None:
-        super().__init__()
-        self.name, self.pretrained = name, pretrained
-        self.layers = self._layers(pretrained=False).requires_grad_(False).eval()
-
-    def _layers(self, pretrained: bool) -> nn.Module:
-        return timm.create_model(self.name, pretrained, features_only=True, out_indices=[-1])
-
-    def init_weights(self) -> None:
-        if self.pretrained:
-            self.layers.load_state_dict(self._layers(pretrained=True).state_dict())
-        self._is_init = True
-
-    def train(self, mode: bool = True) -> FrozenTrunk:
-        return super().train(False)
-
-    def forward(self, images: Tensor) -> list[Tensor]:
-        return self.layers(images)

@@ -8,7 +8,6 @@ from mmhri.models.heads import (
     hoi_head,
     joint_head,
     pair_head,
-    verifier_head,
 )
 
 __all__ = [
@@ -19,5 +18,4 @@ __all__ = [
     "hoi_head",
     "joint_head",
     "pair_head",
-    "verifier_head",
 ]

@@ -6,7 +6,7 @@ Attention-Oriented Action Recognition for Real-Time Human-Robot Interaction (Son
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,33 +18,44 @@ from mmpose.structures import PoseDataSample
 from torch import Tensor
 
 from mmhri.models.heads.joint_head import heatmap_peaks
-from mmhri.registry import MODELS, build_optional
+from mmhri.registry import MODELS
 from mmhri.runtime.errors import InputError
 from mmhri.runtime.people import joints
 from mmhri.runtime.people.crops import upper_body_box
-from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.people.papnet import PoseStages, presence
 
 # ImageNet's statistics for R, G and B; then inverse depth, for which "no measurement" stays 0.
 MEAN, STD = (123.675, 116.28, 103.53, 0.0), (58.395, 57.12, 57.375, 32.0)
+CONFIDENCE_STEP = 1e-3  # more than engines differ by
 
 
 def decode_keypoints(output: Any, width: int, height: int) -> Tensor:
     """Turn any mmpose head's output into (batch, joints, 3): crop pixels and a score."""
-    if isinstance(output, (tuple, list)) and output[-1].dim() == 3:  # SimCC: bins along x and y
-        (x_score, x), (y_score, y) = (bins.max(-1) for bins in output)
-        step = width / output[0].shape[-1]
-        return torch.stack([x * step, y * step, torch.min(x_score, y_score).clamp(0, 1)], -1)
-    output = output[-1] if isinstance(output, (tuple, list)) else output
-    if output.dim() == 4:  # heatmaps
-        peaks = heatmap_peaks(output)
-        return torch.cat(
-            [peaks[..., :2] * (width / output.shape[-1]), peaks[..., 2:].clamp(0, 1)], -1
-        )
-    if output.shape[-1] == 3:  # JointHead
+    if isinstance(output, tuple | list):
+        if output[-1].dim() == 3:
+            return _from_bins(*output, width)
+        output = output[-1]  # the last stack's
+    if output.dim() == 4:
+        return _from_heatmaps(output, width)
+    if output.shape[-1] == 3:  # JointHead has decoded them
         return output
-    return torch.cat(
-        [output[..., :2] * output.new_tensor([width, height]), torch.ones_like(output[..., :1])], -1
-    )  # regression
+    xy = output[..., :2] * output.new_tensor([width, height])  # a regression head gives shares
+    return torch.cat([xy, torch.ones_like(xy[..., :1])], -1)
+
+
+def _from_bins(x_bins: Tensor, y_bins: Tensor, width: int) -> Tensor:
+    """Decode SimCC's (batch, joints, bins) along each axis."""
+    x_score, x = x_bins.max(-1)
+    y_score, y = y_bins.max(-1)
+    pixels_per_bin = width / x_bins.shape[-1]
+    score = torch.min(x_score, y_score).clamp(0, 1)
+    return torch.stack([x * pixels_per_bin, y * pixels_per_bin, score], -1)
+
+
+def _from_heatmaps(heatmaps: Tensor, width: int) -> Tensor:
+    peaks = heatmap_peaks(heatmaps)
+    pixels_per_cell = width / heatmaps.shape[-1]
+    return torch.cat([peaks[..., :2] * pixels_per_cell, peaks[..., 2:].clamp(0, 1)], -1)
 
 
 @MODELS.register_module()
@@ -54,9 +65,8 @@ class PAPNet(BaseModel):
     Args:
         pre_attention: Its head gives the attention map.
         pose: Any top-down model that is ``pose_size`` wide.
-        verifier: Not in the paper. Its head gives the log odds that a pose crop shows a person.
         stage: The one that is trained. While it is ``pose``, validation is given the true box.
-        min_confidence: As in ``PoseStages``. Lower it for a model whose scores run low.
+        min_confidence: As in ``PoseStages``. One that ``FitPresenceHook`` found takes its place.
         pose_height: For a pose model that is taller than wide; the crop is padded below.
         keypoint_names: The pose model's joints, if they are not our ten.
     """
@@ -71,23 +81,36 @@ class PAPNet(BaseModel):
         min_confidence: float = 0.45,
         pose_height: int | None = None,
         keypoint_names: Sequence[str] | None = None,
-        verifier: dict | None = None,
     ) -> None:
         super().__init__()
         self.stage, self.attention_size, self.pose_size = stage, attention_size, pose_size
-        self.min_confidence, self.pose_height = min_confidence, pose_height or pose_size
+        self.given_confidence, self.pose_height = min_confidence, pose_height or pose_size
         self.pre_attention, self.pose = MODELS.build(pre_attention), MODELS.build(pose)
-        self.verifier = build_optional(verifier)
-        stages = {name: part for name, part in self.named_children() if hasattr(part, "head")}
+        stages = dict(pre_attention=self.pre_attention, pose=self.pose)
         if stage not in stages:
             raise InputError(f"expected stage to be one of {', '.join(stages)}, got {stage!r}")
         for name in stages.keys() - {stage}:
             stages[name].requires_grad_(False)
+        self.register_buffer("fitted_confidence", torch.tensor(0.0))  # 0 until it is fitted
         mapping = keypoint_names and torch.from_numpy(joints.joint_mapping(keypoint_names))
         self.register_buffer("mapping", mapping, persistent=False)
         self.register_buffer("mean", torch.tensor(MEAN)[:, None, None], persistent=False)
         self.register_buffer("std", torch.tensor(STD)[:, None, None], persistent=False)
         self.to(memory_format=torch.channels_last)
+
+    @property
+    def min_confidence(self) -> float:
+        return self.fitted_confidence.item() or self.given_confidence
+
+    def fit_presence(self, empty_pictures: Iterable[np.ndarray], false_share: float) -> None:
+        """Set the least confidence so that at most a share of some BGR pictures reaches it."""
+        stages, confidences = self.stages(), []
+        for color in empty_pictures:
+            proposal = stages.attend(color, None)
+            keypoints = stages.joints_near(color, proposal.box())
+            confidences.append(proposal.peak * presence(keypoints))
+        highest_refused = np.quantile(confidences, 1 - false_share, method="higher")
+        self.fitted_confidence.fill_(highest_refused + CONFIDENCE_STEP)
 
     def _normalised(self, pixels: Tensor) -> Tensor:
         """Take (batch, 3 or 4, height, width) uint8 whose colour is BGR."""
@@ -111,10 +134,6 @@ class PAPNet(BaseModel):
         keypoints = decode_keypoints(self._run(self.pose, pixels), self.pose_size, self.pose_height)
         return keypoints if self.mapping is None else self.mapping @ keypoints
 
-    def verifier_graph(self, pixels: Tensor) -> Tensor:
-        """The runtime's ``PoseStages.verifier``."""
-        return self._run(self.verifier, pixels)
-
     def stages(self) -> PoseStages:
         def on_arrays(graph: Callable[[Tensor], Tensor]) -> Callable[[np.ndarray], np.ndarray]:
             @torch.no_grad()
@@ -129,7 +148,6 @@ class PAPNet(BaseModel):
             self.attention_size,
             self.pose_size,
             self.min_confidence,
-            self.verifier and on_arrays(self.verifier_graph),
         )
 
     def forward(

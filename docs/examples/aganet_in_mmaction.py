@@ -18,6 +18,7 @@ windows = [
 ]
 train_dataloader = dict(
     batch_size=32,
+    drop_last=True,  # GSA's batch norm needs two windows
     sampler=dict(type="DefaultSampler", shuffle=True),
     dataset=dict(streams, subjects=[1], stride=10, pipeline=windows),
 )

@@ -205,6 +205,7 @@ class RandomVideoLoss:
         offsets = torch.cartesian_prod(steps, steps) @ _rotations(_uniform(images, 0, math.pi))
         in_sigmas = offsets / torch.stack([along, across], 1)[:, None]  # (batch, tap, axis)
         kernels = (-in_sigmas.square().sum(2) / 2).softmax(1).view(-1, 1, len(steps), len(steps))
+        kernels = F.threshold(kernels, 1e-6, 0.0)  # denormal numbers would slow a CPU twentyfold
         # Pictures take the place of channels, so that one grouped convolution does them all.
         padded = F.pad(images.transpose(0, 1), [BLUR_RADIUS] * 4, mode="replicate")
         return F.conv2d(padded, kernels, groups=len(images)).transpose(0, 1)

@@ -73,3 +73,13 @@ def refused(mmhri):
             assert str(word) in result.err
 
     return check
+
+
+@pytest.fixture(scope="session")
+def skater(data):
+    """A photograph that the model did not train on, with the true boxes of a rider and a board."""
+    content = json.loads((data / "vcoco/mini_val.json").read_text())
+    verb = content["classes"].index("skateboard instr")
+    [each] = (each for each in content["annotations"] if each["file_name"] == "000000007977.jpg")
+    boxes = [each[key][each["actions"].index(verb)] for key in ("boxes_h", "boxes_o")]
+    return data / "coco/images" / each["file_name"], np.array(boxes)

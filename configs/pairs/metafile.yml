@@ -4,6 +4,15 @@ Collections:
     Paper:
       Title: "End-to-End Object Detection with Transformers"
 Models:
+  - Name: pairs_r50_1xb16-6e_views
+    Alias: hoi-default
+    In Collection: Frozen DETR pairs
+    Config: configs/pairs/pairs_r50_1xb16-6e_views.py
+    Weights: mmhri://hoi_default.safetensors
+    Results:
+      - Task: Human-object interaction
+        Dataset: V-COCO mini_val
+        Metrics: {Pair mAP: 62.0}
   - Name: pairs_r50_1xb16-8e_vcoco-mini
     In Collection: Frozen DETR pairs
     Config: configs/pairs/pairs_r50_1xb16-8e_vcoco-mini.py

@@ -1,4 +1,5 @@
-# The default of `mmhri hoi`. This trains on photographs: give the geometry's run as load_from.
+# The default model's head on whole photographs, with no step before it: a start for your own data.
+# Give the geometry's run as load_from.
 _base_ = ["../_base_/default_runtime.py", "../_base_/qpic_r50.py", "../_base_/vcoco_mini_150e.py"]
 
 model = dict(

@@ -32,11 +32,9 @@ def _row(backend: str, stage: str, step: Callable[[Any], Any], inputs: Sequence)
 
 
 def _time_backend(backend: str, frames: list, hoi: str | None) -> None:
-    from mmhri.cli.hoi_model import hoi_bundle
     from mmhri.runtime import Pipeline
-    from mmhri.runtime.engines.bundle import Bundle
     from mmhri.runtime.gestures.recognizer import GestureRecognizer
-    from mmhri.runtime.interactions.detector import InteractionDetector
+    from mmhri.runtime.interactions.detector import load_detector
     from mmhri.runtime.people.conversions import skeleton_of
     from mmhri.runtime.people.crops import Square
     from mmhri.runtime.people.lifting import lift
@@ -56,7 +54,7 @@ def _time_backend(backend: str, frames: list, hoi: str | None) -> None:
     for stage, step in steps.items():
         print(_row(backend, stage, step, frames), flush=True)
     if hoi:
-        detect = InteractionDetector(Bundle.load(hoi_bundle(hoi, backend, None), "hoi"), backend)
+        detect = load_detector(hoi, backend)
         print(_row(backend, "interactions", detect, [frame.color for frame in frames[:21]]))
 
 

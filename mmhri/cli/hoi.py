@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import os
-import shutil
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Callable, Sequence
 
-from mmhri.cli.hoi_model import add_detr, hoi_bundle
 from mmhri.cli.shared import (
     add_backend,
-    add_topics,
+    add_source_options,
     comma_list,
     for_each,
-    refuse_clashes,
-    topics_of,
+    guard_outputs,
+    pictures_of,
+    source_options,
     until_interrupted,
+    with_progress,
 )
 
 if TYPE_CHECKING:
     from mmhri.runtime.sources import Source
+
+FEW_PICTURES = 5  # up to here, OpenVINO loses more time in starting than it gains in running
+
+
+def add_detr(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--detr",
+        metavar="DIR",
+        help="a folder with facebook/detr-resnet-50, so that the default model needs no download",
+    )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,54 +46,59 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--json", default="-", metavar="F", help="JSON Lines (default: standard output)")
     add("--show-dir", type=Path, metavar="DIR", help="gets each source with its interactions drawn")
     add("--threshold", type=float, default=0.3, metavar="T", help="the lowest score (default: 0.3)")
-    add("--verbs", type=comma_list, metavar="A,B", help="score these phrases with CLIP instead")
+    add("--verbs", type=comma_list, metavar="A,B", help="score these phrases with SigLIP instead")
     add("--training-set", type=Path, metavar="F", help="also save the results as model-made labels")
     add("--export", metavar="BUNDLE", help="save the default model for a robot with this --backend")
-    for more in (add_detr, add_topics, add_backend):
+    for more in (add_detr, add_source_options, add_backend):
         more(parser)
 
 
-def _expanded(names: Sequence[str]) -> list[str]:
-    """Replace each folder that has pictures by its pictures."""
-    from mmhri.runtime.files import pictures_in
+def _is_picture(source: Source) -> bool:
+    from mmhri.runtime.files import IMAGE_SUFFIXES
 
-    listed = []
-    for name in names:
-        pictures = pictures_in(name) if os.path.isdir(name) else []
-        listed += [os.path.join(name, picture.name) for picture in pictures] or [name]
-    return listed
+    return not source.live and Path(source.name).suffix.lower() in IMAGE_SUFFIXES
 
 
 def _drawing_paths(sources: Sequence[Source], folder: Path) -> dict[str, str]:
     """Name each source's drawing after it, numbering those whose names are taken."""
-    from mmhri.runtime.files import IMAGE_SUFFIXES
+    from mmhri.runtime.outputs.pictures import drawing_suffix
 
     paths: dict[str, str] = {}
     taken: set[str] = set()
     for source in sources:
-        given = Path("live" if source.live else source.name)
-        suffix = given.suffix if given.suffix.lower() in IMAGE_SUFFIXES else ".mp4"
-        name, number = given.stem + suffix, len(paths)
+        stem = "live" if source.live else Path(source.name).stem
+        suffix = drawing_suffix(source.name) if _is_picture(source) else ".mp4"
+        name, number = stem + suffix, len(paths)
         while name.lower() in taken:
-            name, number = f"{given.stem}-{number}{suffix}", number + 1
+            name, number = f"{stem}-{number}{suffix}", number + 1
         taken.add(name.lower())
         paths[source.name] = str(folder / name)
     return paths
 
 
-def _detector(args: Namespace) -> Callable:
-    from mmhri.runtime.engines import check_backend
+def _export(args: Namespace) -> None:
+    """The back end is the robot's, so it need not be on this machine."""
+    from mmhri.runtime.engines import BACKENDS, check_backend
     from mmhri.runtime.engines.bundle import Bundle
-    from mmhri.runtime.errors import require
-    from mmhri.runtime.files import blamed_on
-    from mmhri.runtime.interactions.detector import InteractionDetector
+    from mmhri.runtime.interactions.default_model import default_bundle
+    from mmhri.runtime.interactions.detector import runs_on_gpu
 
-    check_backend(args.backend)
-    if args.verbs:
-        require("open_clip", "all", "--verbs")
-    path = hoi_bundle(args.model, args.backend, args.detr)
-    with blamed_on(path, "a hoi bundle"):
-        detector = InteractionDetector(Bundle.load(path, "hoi"), args.backend)
+    if args.backend not in BACKENDS:
+        check_backend(args.backend)
+    if args.model == "default":
+        default_bundle(runs_on_gpu(args.backend), args.detr).save(args.export)
+    else:
+        Bundle.load(args.model, "hoi").save(args.export)
+
+
+def _detector(args: Namespace, sources: Sequence[Source]) -> Callable:
+    from mmhri.runtime.errors import require
+    from mmhri.runtime.interactions.detector import load_detector
+
+    for module in ("torch", "transformers", "mmengine") if args.verbs else ():
+        require(module, "all", "--verbs")
+    few = len(sources) <= FEW_PICTURES and all(map(_is_picture, sources))
+    detector = load_detector(args.model, args.backend, detr=args.detr, few_pictures=few)
     if not args.verbs:
         return detector
     from mmhri.apis.open_verbs import OpenVerbDetector
@@ -91,39 +106,57 @@ def _detector(args: Namespace) -> Callable:
     return OpenVerbDetector(detector, args.verbs)
 
 
-def main(args: Namespace) -> int:
-    from mmhri.runtime import Frame, InputError, open_source
-    from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, write_image
-    from mmhri.runtime.outputs.drawing import draw_interactions
-    from mmhri.runtime.outputs.json_lines import json_lines
-    from mmhri.runtime.outputs.records import hoi_record, training_record
-    from mmhri.runtime.outputs.video import video_file
+def _check(args: Namespace) -> None:
+    from mmhri.runtime import InputError
 
     if not 0 <= args.threshold <= 1:
         raise InputError(f"expected --threshold between 0 and 1, got {args.threshold}")
     if not (args.sources or args.export):
         raise InputError("expected a SOURCE")
-    names = _expanded(args.sources)
-    sources = [open_source(name, **topics_of(args)) for name in names]
-    for source in sources if args.training_set else ():
-        if Path(source.name).suffix.lower() not in IMAGE_SUFFIXES:
+    if args.verbs == []:
+        raise InputError("expected at least one phrase after --verbs")
+
+
+def main(args: Namespace) -> int:
+    from mmhri.runtime import Frame, InputError, open_source
+    from mmhri.runtime.outputs.drawing import draw_interactions
+    from mmhri.runtime.outputs.json_lines import json_lines
+    from mmhri.runtime.outputs.pictures import write_drawing
+    from mmhri.runtime.outputs.records import hoi_record, training_record
+    from mmhri.runtime.outputs.video import video_file
+
+    _check(args)
+    names = pictures_of(args.sources)
+    sources = [open_source(name, **source_options(args)) for name in names]
+    if args.training_set and args.rotate:
+        raise InputError("--training-set names pictures as they are saved, so it takes no --rotate")
+    for source in sources:
+        if args.training_set and not _is_picture(source):
             raise InputError(f"{source.name}: a training set is made of images")
+    live = any(source.live for source in sources)
     drawings = _drawing_paths(sources, args.show_dir) if args.show_dir else {}
-    written = [args.json, args.training_set, args.export, *drawings.values()]
-    refuse_clashes([*names, args.model], written)
+    guard_outputs(
+        [*args.sources, *names, args.model, args.detr],
+        live,
+        interactions=args.json,
+        training_set=args.training_set,
+        hoi_bundle=args.export,
+        drawings=list(drawings.values()),
+    )
     if args.export:
-        with atomic(args.export) as scratch:
-            shutil.copyfile(hoi_bundle(args.model, args.backend, args.detr), scratch)
+        _export(args)
     if not sources:
         return 0
-    detect = _detector(args)
+    detect = _detector(args, sources)
 
     def process(source: Source) -> None:
-        drawing = drawings.get(source.name, "")
+        drawing = drawings.get(source.name)
         with ExitStack() as stack:
-            video = drawing.endswith(".mp4") and stack.enter_context(video_file(drawing))
+            video = None
+            if drawing and not _is_picture(source):
+                video = stack.enter_context(video_file(drawing, source.live))
             stack.enter_context(until_interrupted(source))
-            for index, frame in enumerate(source):
+            for index, frame in enumerate(with_progress(source)):
                 if not isinstance(frame, Frame):
                     raise InputError(f"{source.name}: has skeletons and no pictures")
                 found = detect(frame.color, args.threshold)
@@ -134,9 +167,9 @@ def main(args: Namespace) -> int:
                 if video:
                     video.write(draw_interactions(frame.color, found), frame.time)
                 elif drawing:
-                    write_image(drawing, draw_interactions(frame.color, found))
+                    write_drawing(drawing, draw_interactions(frame.color, found))
 
     with ExitStack() as files:
-        write = files.enter_context(json_lines(args.json, any(s.live for s in sources)))
+        write = files.enter_context(json_lines(args.json, live))
         label = args.training_set and files.enter_context(json_lines(args.training_set))
         return for_each(sources, process)

@@ -8,7 +8,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from mmhri.cli.hoi_model import add_detr, hoi_bundle
+from mmhri.cli.hoi import add_detr
 from mmhri.cli.shared import add_backend, comma_list, say
 
 if TYPE_CHECKING:
@@ -76,13 +76,17 @@ def pipeline_of(args: Namespace) -> Pipeline:
     from mmhri.runtime.engines import check_backend
 
     check_backend(args.backend)
-    hoi = None
-    if args.hoi or args.hoi_model:
-        hoi = hoi_bundle(args.hoi_model or "default", args.backend, args.detr)
+    hoi = args.hoi_model or ("default" if args.hoi else None)
     names = [each.name for each in fields(Settings)]
     settings: dict[str, Any] = {name: getattr(args, name) for name in names if name in args}
     return Pipeline(
-        args.gestures, args.pose_model, args.backend, args.mirrored, hoi=hoi, **settings
+        args.gestures,
+        args.pose_model,
+        args.backend,
+        args.mirrored,
+        hoi=hoi,
+        detr=args.detr,
+        **settings,
     )
 
 

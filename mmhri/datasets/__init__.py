@@ -3,6 +3,7 @@
 from mmhri.datasets import (
     base,
     commands,
+    detr_views,
     generated_gestures,
     hands,
     hoi,
@@ -18,6 +19,7 @@ from mmhri.datasets import (
 __all__ = [
     "base",
     "commands",
+    "detr_views",
     "generated_gestures",
     "hands",
     "hoi",

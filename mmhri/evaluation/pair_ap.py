@@ -10,10 +10,11 @@ import numpy as np
 from mmhri.annotations import TripletTable
 from mmhri.evaluation.sources import SourceNames
 from mmhri.runtime.errors import InputError
-from mmhri.runtime.interactions.detector import paired_iou
+from mmhri.runtime.interactions.boxes import paired_iou
 
-OVERLAP = 0.5
-Overlap = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of some predictions and some truths
+OVERLAP = 0.5  # the IoU that both boxes must reach, in V-COCO and in HICO-DET
+# From the row numbers of some predictions and of as many truths, to each one's overlap.
+Overlap = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -23,22 +24,26 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def aligned(
-    found: TripletTable, truth: TripletTable, pictures: Sequence | None = None
+    found: TripletTable, truth: TripletTable, pictures: Sequence[int | None] | None = None
 ) -> TripletTable:
-    """Give the predictions the truth's indices, without those for other pictures or verbs."""
+    """Give the predictions the truth's indices, without those for other pictures or verbs.
+
+    Args:
+        pictures: The truth's index for each of the predictions' files. By default, found by name.
+    """
     if pictures is None:
         pictures = list(map(SourceNames(truth.files).find, found.files))
     if all(picture is None for picture in pictures):
         raise InputError(
             f"no source is in the truth: {found.files[0]} is not like {truth.files[0]}"
         )
-    lookup = np.array([-1 if picture is None else picture for picture in pictures])
     renamed = found.renamed(truth.objects, truth.verbs)
     if len(found.actions) and (renamed.actions < 0).all():
         raise InputError(
             f"no verb is among the truth's: {found.verbs[0]!r} is not like {truth.verbs[0]!r}"
         )
-    renamed = replace(renamed, files=truth.files, pictures=lookup[found.pictures])
+    true_index = np.array([-1 if picture is None else picture for picture in pictures])
+    renamed = replace(renamed, files=truth.files, pictures=true_index[found.pictures])
     return renamed.rows((renamed.pictures >= 0) & (renamed.actions >= 0))
 
 
@@ -46,26 +51,31 @@ def best_matches(
     keys: np.ndarray, true_keys: np.ndarray, overlap_of: Overlap
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each prediction's best truth with the same key (the first of equals, or -1), and IoU."""
+    # With the truths sorted by key, a prediction's candidates are one run of them.
     order = np.argsort(true_keys, kind="stable")
-    first, last = (np.searchsorted(true_keys[order], keys, side) for side in ("left", "right"))
-    best, overlaps = np.full(len(keys), -1), np.full(len(keys), -np.inf)
-    rows = np.flatnonzero(first < last)
-    while len(rows):  # every prediction's first candidate, then its second, and so on
-        candidates = order[first[rows]]
-        values = overlap_of(rows, candidates)
-        better = values > overlaps[rows]
-        best[rows[better]], overlaps[rows[better]] = candidates[better], values[better]
-        first[rows] += 1
-        rows = rows[first[rows] < last[rows]]
-    return best, overlaps
+    cursor = np.searchsorted(true_keys[order], keys, "left")
+    run_end = np.searchsorted(true_keys[order], keys, "right")
+    best = np.full(len(keys), -1)
+    best_overlap = np.full(len(keys), -np.inf)
+    searching = np.flatnonzero(cursor < run_end)
+    while len(searching):  # every prediction's first candidate, then its second, and so on
+        candidates = order[cursor[searching]]
+        overlaps = overlap_of(searching, candidates)
+        better = overlaps > best_overlap[searching]
+        best[searching[better]] = candidates[better]
+        best_overlap[searching[better]] = overlaps[better]
+        cursor[searching] += 1
+        searching = searching[cursor[searching] < run_end[searching]]
+    return best, best_overlap
 
 
 def first_claims(scores: np.ndarray, claims: np.ndarray, close: np.ndarray) -> np.ndarray:
-    """Of the ``close`` predictions that claim one truth, the best scored is the only hit."""
-    rows = np.flatnonzero(close)
-    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    """Say which predictions are hits: of the ``close`` ones that claim a truth, the best scored."""
+    claimants = np.flatnonzero(close)
+    best_first = claimants[np.argsort(-scores[claimants], kind="stable")]
+    _, first_of_each_truth = np.unique(claims[best_first], return_index=True)
     hits = np.zeros(len(scores), bool)
-    hits[rows[np.unique(claims[rows], return_index=True)[1]]] = True
+    hits[best_first[first_of_each_truth]] = True
     return hits
 
 
@@ -74,18 +84,23 @@ def pair_hits(
 ) -> np.ndarray:
     """Each triplet picks the true pair of its class whose worse box it overlaps best."""
 
-    def worse_box(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        humans = overlap(found.human_boxes[ours], truth.human_boxes[theirs])
-        return np.minimum(humans, overlap(found.object_boxes[ours], truth.object_boxes[theirs]))
+    def worse_box(predictions: np.ndarray, truths: np.ndarray) -> np.ndarray:
+        humans = overlap(found.human_boxes[predictions], truth.human_boxes[truths])
+        objects = overlap(found.object_boxes[predictions], truth.object_boxes[truths])
+        return np.minimum(humans, objects)
 
-    keys = (c * len(truth.files) + t.pictures for c, t in ((classes, found), (true_classes, truth)))
-    best, overlaps = best_matches(next(keys), next(keys), worse_box)
+    # One number for each class in each picture.
+    keys = classes * len(truth.files) + found.pictures
+    true_keys = true_classes * len(truth.files) + truth.pictures
+    best, overlaps = best_matches(keys, true_keys, worse_box)
     return first_claims(found.scores, best, overlaps >= OVERLAP)
 
 
 def area_under_envelope(ranked: np.ndarray, positives: int) -> float:
+    """Give PASCAL VOC's all-point AP, from whether each prediction is a hit, best scored first."""
     precision = ranked.cumsum() / np.arange(1, len(ranked) + 1)
-    return float(np.maximum.accumulate(precision[::-1])[::-1][ranked].sum() / positives)
+    best_from_here_on = np.maximum.accumulate(precision[::-1])[::-1]
+    return float(best_from_here_on[ranked].sum() / positives)  # recall rises only at a hit
 
 
 def class_aps(
@@ -96,9 +111,13 @@ def class_aps(
     ap: Callable[[np.ndarray, int], float] = area_under_envelope,
 ) -> np.ndarray:
     """Give each class's AP from its hits in order of score; NaN for a class with no positives."""
-    order = np.lexsort((-scores, classes))
-    ranked = np.split(hits[order], np.searchsorted(classes[order], range(1, len(positives))))
-    return np.array([ap(each, n) if n else np.nan for each, n in zip(ranked, positives.tolist())])
+    by_class_then_score = np.lexsort((-scores, classes))
+    class_starts = np.searchsorted(classes[by_class_then_score], range(1, len(positives)))
+    ranked_hits = np.split(hits[by_class_then_score], class_starts)
+    aps = np.full(len(positives), np.nan)
+    for index in np.flatnonzero(positives):
+        aps[index] = ap(ranked_hits[index], int(positives[index]))
+    return aps
 
 
 def mean_of(aps: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any, Iterator
 
-from mmhri.runtime.engines import available_cores, check_backend
+from mmhri.runtime.engines import check_backend
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.events import Event, GestureEvent
 from mmhri.runtime.files import PathLike, blamed_on
@@ -17,7 +17,6 @@ from mmhri.runtime.gestures.holding import HeldGestures
 from mmhri.runtime.gestures.listening import Heard, Listener, Speaker
 from mmhri.runtime.gestures.model import GestureModel
 from mmhri.runtime.gestures.skeletons import cleaned, mirrored_skeletons
-from mmhri.runtime.interactions.detector import InteractionDetector
 from mmhri.runtime.interactions.watcher import InteractionWatcher
 from mmhri.runtime.people.conversions import (
     SECONDS,
@@ -50,7 +49,8 @@ class Pipeline:
         backend: ``auto``, ``onnxruntime``, ``openvino``, ``tensorrt`` or ``cuda``.
         mirrored: The frames are mirror images. Left and right are then still the person's own.
         threads: CPU threads for the pose networks; by default one in INT8, and otherwise two.
-        hoi: An interaction bundle. With one, the interactor's interactions are events too.
+        hoi: ``default`` or a bundle. With one, the interactor's interactions are events too.
+        detr: A folder with DETR's weights, so that ``hoi="default"`` needs no download.
         settings: Any of ``Settings``. ``configure`` changes them later.
     """
 
@@ -62,6 +62,7 @@ class Pipeline:
         mirrored: bool = False,
         threads: int | None = None,
         hoi: PathLike | None = None,
+        detr: PathLike | None = None,
         **settings: Any,
     ) -> None:
         check_backend(backend)
@@ -73,10 +74,7 @@ class Pipeline:
         self.listener = Listener(self.model, self.tracker.settings)
         self.watcher: InteractionWatcher | None = None
         if hoi is not None:
-            with blamed_on(hoi, "a hoi bundle"):
-                spare = max(available_cores() - 1, 1)
-                detector = InteractionDetector(Bundle.load(hoi, "hoi"), backend, spare)
-                self.watcher = InteractionWatcher(detector, mirrored)
+            self.watcher = InteractionWatcher.open(hoi, backend, mirrored, detr)
         self.mirrored = mirrored
         self._configuring = threading.Lock()
         self._in_force: Settings | None = None

@@ -2,31 +2,30 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from mmengine import init_default_scope
 
 from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
-from mmhri.compat.checkpoints import load_weights, save_weights
-from mmhri.registry import MODELS
-from mmhri.runtime.engines.bundle import Bundle
+from mmhri.datasets.detr_views import calibration_pictures
+from mmhri.deploy.default_hoi import publish_graphs, publish_head
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config")
     parser.add_argument("checkpoint")
+    parser.add_argument("out", type=Path, help="a .safetensors file")
     parser.add_argument(
-        "bundle", help="its INT8 export, whose ranges a user has no data to measure"
+        "--graphs", metavar="F", help="also save the graphs: only a change of the code needs it"
     )
-    parser.add_argument("out", help="a .safetensors file")
     args = parser.parse_args()
     init_default_scope("mmhri")
-    model = MODELS.build(load_config(args.config).model)
-    names = load_weights(model, args.checkpoint)
-    ranges = Bundle.load(args.bundle, "hoi").settings["int8_ranges"]
-    state = {k: v if "object_classifier" in k else v.half() for k, v in model.own_state().items()}
-    save_weights(args.out, state, dict(names, int8_ranges=ranges))
+    config = load_config(args.config)
+    publish_head(config, args.checkpoint, args.out)
+    if args.graphs:
+        publish_graphs(config, args.out, args.graphs, calibration_pictures(Path(config.data_root)))
 
 
 if __name__ == "__main__":

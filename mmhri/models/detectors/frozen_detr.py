@@ -1,6 +1,8 @@
-"""The default interaction model: the public DETR, frozen, and a head that pairs its boxes."""
+"""The default interaction model: the public DETR, frozen, and a head that pairs its boxes.
 
-from __future__ import annotations
+End-to-End Object Detection with Transformers (Carion et al., ECCV 2020),
+https://arxiv.org/abs/2005.12872
+"""
 
 from typing import Any
 
@@ -23,13 +25,14 @@ class FrozenDETRPairs(PairDetector):
 
     Args:
         stage: ``geometry`` learns from annotated boxes with no picture. ``appearance`` then learns
-            from what DETR finds in photographs, which it sees once each way round.
+            from what DETR finds: in the samples of a ``DETRViewDataset``, or in pictures, which it
+            sees once each way round.
     """
 
     def __init__(self, stage: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.stage = stage
-        self.states: dict[tuple, Tensor] = {}
+        self.descriptions: dict[tuple, Tensor] = {}
         self.freeze(self.backbone, self.neck, self.encoder, self.decoder)
         self.requires_grad_(False)
         getattr(self.bbox_head, stage).requires_grad_(True)
@@ -37,53 +40,69 @@ class FrozenDETRPairs(PairDetector):
 
     def _complete(self, state: dict, prefix: str, *rest: Any) -> None:
         if self.pretrained and f"{prefix}query_embedding.weight" not in state:
-            state.update({prefix + k: v for k, v in detr_state(self.pretrained).items()})
+            for name, weight in detr_state(self.pretrained).items():
+                state[prefix + name] = weight
 
     def own_state(self) -> dict[str, Tensor]:
         """Give what is not DETR's, or is picked from it by class."""
-        state, box = self.state_dict(), "bbox_head.object_box"
-        return {k: v for k, v in state.items() if k.startswith("bbox_head") and box not in k}
+        return {
+            name: weight
+            for name, weight in self.state_dict().items()
+            if name.startswith("bbox_head.") and not name.startswith("bbox_head.object_box")
+        }
 
-    def _look(self, images: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Give each query's last state, the backbone's features in its box, and its score."""
+    def run_detr(self, images: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        """Give each query's last state, and the backbone's mean features in its box."""
         grids = self.backbone(images)
         encoded = self.encode_grid(self.neck(grids)[-1], images, shapes)
         states = self.decode_queries(encoded)[-1].float()
         with torch.autocast(images.device.type, enabled=False):
-            boxes, chances = self.bbox_head.detect(states, shapes)
-            return states, pooled(grids[-1].float(), boxes), chances.amax(-1)
+            boxes, _ = self.bbox_head.detect(states, shapes)
+            return states, pooled(grids[-1].float(), boxes)
+
+    def _described(self, states: Tensor, features: Tensor) -> Tensor:
+        with torch.autocast(states.device.type, enabled=False):
+            return torch.cat([states, self.bbox_head.regions(features)], -1)
 
     def head_input(self, images: Tensor, shapes: Tensor) -> Tensor:
-        states, features, _ = self._look(images, shapes)
-        with torch.autocast(images.device.type, enabled=False):
-            return torch.cat([states, self.bbox_head.regions(features)], -1)[None]
+        return self._described(*self.run_detr(images, shapes))[None]
+
+    @torch.no_grad()
+    def _detr_outputs(self, image: Tensor, sample: DetDataSample) -> tuple[Tensor, Tensor]:
+        """Give ``run_detr``'s outputs for one sample, which may have brought them along."""
+        if "detr_states" in sample:
+            return sample.detr_states.float(), sample.detr_features.float()
+        height, width = sample.img_shape
+        images = image[None, :, :height, :width]
+        states, features = self.run_detr(images, image_shapes(images, [sample]))
+        return states[0], features[0]
 
     @torch.no_grad()
     def fit_dataset(self, dataset: Any) -> None:
         super().fit_dataset(dataset)
-        regions, seen = self.bbox_head.regions, []
-        if self.stage == "geometry" or regions.basis.any():
+        head, fitted_on = self.bbox_head, []
+        if self.stage == "geometry" or head.regions.basis.any():
             return
         self.train()  # which puts the frozen parts in evaluation mode
-        for index in range(0, len(dataset), -(-len(dataset) // FITTED_PICTURES)):
+        for index in range(0, len(dataset), max(len(dataset) // FITTED_PICTURES, 1)):
             batch = self.data_preprocessor({key: [value] for key, value in dataset[index].items()})
-            shapes = batch["inputs"].new_tensor([batch["data_samples"][0].img_shape])
-            _, features, scores = self._look(batch["inputs"], shapes)
-            seen.append(features[0, scores[0].topk(FITTED_BOXES).indices])
-        regions.fit(torch.cat(seen))
-        for statistic in regions.buffers():
+            states, features = self._detr_outputs(batch["inputs"][0], batch["data_samples"][0])
+            scores = head.object_classifier(states).softmax(-1)[:, :-1].amax(-1)
+            fitted_on.append(features[scores.topk(FITTED_BOXES).indices])
+        head.regions.fit(torch.cat(fitted_on))
+        for statistic in head.regions.buffers():
             broadcast(statistic)
 
-    @torch.no_grad()
-    def _last_states(self, image: Tensor, sample: DetDataSample) -> Tensor:
+    def _description(self, image: Tensor, sample: DetDataSample) -> Tensor:
+        if "detr_states" in sample:
+            return self._described(*self._detr_outputs(image, sample))
         key = sample.img_path, sample.img_shape, sample.get("flip", False)
-        if key not in self.states:
-            image = image[None, :, : sample.img_shape[0], : sample.img_shape[1]]
-            self.states[key] = self.head_input(image, image_shapes(image, [sample]))[0, 0]
-        return self.states[key]
+        if key not in self.descriptions:
+            self.descriptions[key] = self._described(*self._detr_outputs(image, sample))
+        return self.descriptions[key]
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: list[DetDataSample]) -> dict:
         if self.stage == "geometry":
             return self.bbox_head.geometry_loss(batch_data_samples)
-        states = torch.stack(list(map(self._last_states, batch_inputs, batch_data_samples)))
-        return self.bbox_head.loss(states[None], batch_data_samples)
+        described = torch.stack(list(map(self._description, batch_inputs, batch_data_samples)))
+        return self.bbox_head.loss(described[None], batch_data_samples)

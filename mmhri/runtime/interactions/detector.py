@@ -8,11 +8,24 @@ from typing import NamedTuple, Sequence
 import cv2
 import numpy as np
 
-from mmhri.runtime.engines import Engine, available_cores, fastest_backend, load_engine
+from mmhri.runtime.engines import (
+    BACKENDS,
+    Engine,
+    available_cores,
+    check_backend,
+    fastest_backend,
+    is_usable,
+    load_engine,
+)
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.errors import InputError
+from mmhri.runtime.files import PathLike, blamed_on
+from mmhri.runtime.interactions.boxes import mutual_iou, paired_iou  # noqa: F401
+from mmhri.runtime.interactions.default_model import DETR_BYTES, default_bundle
+from mmhri.runtime.interactions.fusion import Pairs, with_closer_looks
+from mmhri.runtime.interactions.views import View
 
-PAIR_NMS = 0.7
+PAIR_NMS = 0.7  # as in CDN (Zhang et al. 2021)
 THRESHOLD = 0.3  # gives a picture that can be read
 NOTHING = "(nothing)"  # the object class of an action that has no object
 ROLES = ("obj", "instr", "agent")  # V-COCO's; an agent acts alone
@@ -58,46 +71,38 @@ def join_role(verb: str, role: str | None) -> str:
     return f"{verb} {role or 'agent'}"
 
 
-def paired_iou(first: np.ndarray, second: np.ndarray, pixel: float = 0.0) -> np.ndarray:
-    """Give the overlaps of (..., 4) corner boxes. With ``pixel`` 1, both end pixels count."""
-    low = np.maximum(first[..., :2], second[..., :2])
-    shared = (np.minimum(first[..., 2:], second[..., 2:]) - low + pixel).clip(0).prod(-1)
-    areas = [(boxes[..., 2:] - boxes[..., :2] + pixel).prod(-1) for boxes in (first, second)]
-    return shared / np.maximum(areas[0] + areas[1] - shared, 1e-12)
-
-
 def select_triplets(
     outputs: Sequence[np.ndarray], shape: Sequence[int], threshold: float = 0.0
 ) -> Triplets:
     """Keep what scores above ``threshold`` and repeats no better triplet (CDN's pair NMS).
 
     Args:
-        outputs: One picture's (queries, 4) human and object corners in 0 to 1, (queries) object
-            classes, (queries, verbs) scores, and how sure the model is of each (queries) human.
+        outputs: The fields of ``Pairs`` for one picture. The humans' scores are not needed.
         shape: The picture's height and width.
     """
-    humans, objects, labels, scores = outputs[:4]
-    same = (
-        paired_iou(humans[:, None], humans) * np.sqrt(paired_iou(objects[:, None], objects))
-        > PAIR_NMS
-    )
+    rows = np.flatnonzero((outputs[3] > threshold).any(1))
+    humans, objects, labels, scores = (column[rows] for column in outputs[:4])
+    same = mutual_iou(humans) * np.sqrt(mutual_iou(objects)) > PAIR_NMS
     same &= labels[:, None] == labels
-    alive, kept = scores > threshold, []
-    queries, verbs = np.nonzero(alive)
-    for index in np.argsort(-scores[queries, verbs], kind="stable"):
-        if alive[queries[index], verbs[index]]:
-            alive[same[queries[index]], verbs[index]] = False
+    alive = scores > threshold  # (pairs, verbs)
+    pairs, verbs = np.nonzero(alive)
+    kept = []
+    for index in np.argsort(-scores[pairs, verbs], kind="stable"):
+        pair, verb = pairs[index], verbs[index]
+        if alive[pair, verb]:
+            alive[same[pair], verb] = False
             kept.append(index)
-    queries, verbs, size = queries[kept], verbs[kept], np.array([shape[1], shape[0]] * 2)
-    humans, objects = ((boxes[queries] * size).clip(0, size - 1) for boxes in (humans, objects))
-    return Triplets(humans, objects, labels[queries], verbs, scores[queries, verbs], queries)
+    pairs, verbs = pairs[kept], verbs[kept]
+    size = np.array([shape[1], shape[0]] * 2)
+    humans, objects = ((boxes[pairs] * size).clip(0, size - 1) for boxes in (humans, objects))
+    return Triplets(humans, objects, labels[pairs], verbs, scores[pairs, verbs], rows[pairs])
 
 
 def named(triplets: Triplets, objects: Sequence[str], verbs: Sequence[str]) -> list[Interaction]:
     found = []
     for human, box, label, verb, score, _ in zip(*triplets):
-        thing, name = (None, None) if objects[label] == NOTHING else (box, objects[label])
-        found.append(Interaction(human, thing, name, *split_role(verbs[verb]), float(score)))
+        box, name = (None, None) if objects[label] == NOTHING else (box, objects[label])
+        found.append(Interaction(human, box, name, *split_role(verbs[verb]), float(score)))
     return found
 
 
@@ -116,15 +121,18 @@ def letterbox(color: np.ndarray, size: Sequence[int]) -> tuple[np.ndarray, np.nd
 
 
 class InteractionDetector:
-    """Finds interactions in BGR pictures by whichever graph of a ``hoi`` bundle fits best."""
+    """Finds interactions in BGR pictures, with a ``hoi`` bundle.
+
+    A bundle with the setting ``close_views`` was trained on views around people as well as on whole
+    pictures, and is shown both. Any other sees whole pictures only.
+    """
 
     def __init__(self, bundle: Bundle, backend: str = "auto", threads: int | None = None) -> None:
         self.objects, self.verbs = bundle.settings["objects"], bundle.settings["verbs"]
         self.sizes, self.graphs = bundle.settings["sizes"], dict(bundle.graphs)
-        if backend == "auto":
-            backend = fastest_backend(
-                len(self.graphs["pairs"]), not bundle.settings.get("cpu_only")
-            )
+        self.close_views = bundle.settings.get("close_views", False)
+        if backend == "auto" and bundle.settings.get("cpu_only"):
+            backend = fastest_backend(len(self.graphs["pairs"]), on_gpu=False)
         self.backend, self.threads = backend, threads or available_cores()
         self.engines: dict[str, Engine] = {}
         self._engine("pairs")
@@ -134,10 +142,55 @@ class InteractionDetector:
             self.engines[name] = load_engine(self.graphs.pop(name), self.backend, self.threads)
         return self.engines[name]
 
-    def outputs(self, color: np.ndarray) -> list[np.ndarray]:
+    def look(self, color: np.ndarray) -> Pairs:
+        """Run once, with whichever graph fits the picture's shape best."""
         name = max(self.sizes, key=lambda name: _scale(color, self.sizes[name]))
-        return [batch[0] for batch in self._engine(name)(*letterbox(color, self.sizes[name]))]
+        batches = self._engine(name)(*letterbox(color, self.sizes[name]))
+        return Pairs._make(batch[0].copy() for batch in batches)  # an engine reuses its buffers
+
+    def outputs(self, color: np.ndarray) -> Pairs:
+        return with_closer_looks(self.look, color) if self.close_views else self.look(color)
+
+    def _named(self, pairs: Pairs, shape: Sequence[int], threshold: float) -> list[Interaction]:
+        return named(select_triplets(pairs, shape, threshold), self.objects, self.verbs)
 
     def __call__(self, color: np.ndarray, threshold: float = THRESHOLD) -> list[Interaction]:
-        triplets = select_triplets(self.outputs(color), color.shape, threshold)
-        return named(triplets, self.objects, self.verbs)
+        return self._named(self.outputs(color), color.shape, threshold)
+
+    def within(self, color: np.ndarray, view: View, threshold: float) -> list[Interaction]:
+        """Take one look, at no more than ``view`` if the model can. Boxes are the picture's."""
+        whole = View.whole(color.shape)
+        view = view if self.close_views else whole
+        return self._named(self.look(view.cut(color)).moved(view, whole), color.shape, threshold)
+
+
+def load_detector(
+    model: PathLike = "default",
+    backend: str = "auto",
+    threads: int | None = None,
+    detr: PathLike | None = None,
+    few_pictures: bool = False,
+) -> InteractionDetector:
+    """Open the default model or a bundle.
+
+    Args:
+        detr: A folder with DETR's weights, so that the default model needs no download.
+        few_pictures: On a CPU, ``auto`` then takes the back end that starts soonest.
+    """
+    check_backend(backend)
+    if backend == "auto" and few_pictures and not runs_on_gpu(backend):
+        backend = "onnxruntime"
+    if model == "default":
+        bundle = default_bundle(runs_on_gpu(backend), detr)
+        return InteractionDetector(bundle, backend, threads)
+    with blamed_on(model, "a hoi bundle"):
+        return InteractionDetector(Bundle.load(model, "hoi"), backend, threads)
+
+
+def runs_on_gpu(backend: str) -> bool:
+    """Say whether a back end, or the one that ``auto`` gives DETR here, is a GPU's."""
+    if backend == "auto":
+        if not any(each.needs_gpu and is_usable(name) for name, each in BACKENDS.items()):
+            return False  # and no time is spent on trying the CPU's back ends
+        backend = fastest_backend(DETR_BYTES)
+    return BACKENDS[backend].needs_gpu

@@ -6,135 +6,177 @@ import os
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Callable, NamedTuple
 
 import numpy as np
 
+from mmhri.runtime.engines import available_cores
 from mmhri.runtime.events import InteractionEvent
+from mmhri.runtime.files import PathLike
 from mmhri.runtime.frames import Frame
-from mmhri.runtime.interactions.detector import THRESHOLD, Interaction, paired_iou
-from mmhri.runtime.people.crops import upper_body_box
-from mmhri.runtime.people.joints import TORSO
+from mmhri.runtime.interactions.default_model import detr_file
+from mmhri.runtime.interactions.detector import (
+    THRESHOLD,
+    Interaction,
+    InteractionDetector,
+    load_detector,
+)
+from mmhri.runtime.interactions.interactor import (
+    body_box,
+    hand_on,
+    interactors_own,
+    object_position,
+)
+from mmhri.runtime.interactions.views import View
 from mmhri.runtime.poses import Pose
 
 PERIOD = 0.4  # the fewest seconds between two looks
 LOOKS = 2  # in a row, to start or to end
-STILL_GOING = 0.6 * THRESHOLD
+STILL_GOING = 0.6 * THRESHOLD  # lower than the score that starts one, so that events do not flicker
+LOWEST_PRIORITY = 19  # as a nice value
 
 
-def interactors_own(interactions: Sequence[Interaction], pose: Pose) -> list[Interaction]:
-    """Keep the interactions of the human whose box holds the pose's torso and fits it best."""
-    if pose.keypoints is None or pose.box is None or not interactions:
-        return []
-    boxes = np.array([each.human for each in interactions])
-    torso = pose.keypoints[TORSO, :2].clip(pose.box[:2], pose.box[2:])  # the part in the frame
-    slack = 0.05 * (boxes[:, None, 2:] - boxes[:, None, :2])
-    inside = (torso >= boxes[:, None, :2] - slack) & (torso <= boxes[:, None, 2:] + slack)
-    upper = np.minimum(boxes, (np.inf, np.inf, np.inf, upper_body_box(torso)[3]))  # less the legs
-    fit = (inside.all(2).mean(1) > 0.8) * paired_iou(upper, pose.box)
-    same = paired_iou(boxes, boxes[fit.argmax()]) > 0.7
-    return [each for each, kept in zip(interactions, same) if kept and fit.max() > 0.25]
+class Sighting(NamedTuple):
+    """An interaction in one look, with its object's position in metres and the hand on it."""
 
-
-def object_position(box: np.ndarray, frame: Frame) -> np.ndarray | None:
-    """Give the 3D point at a box's centre, at the depth of the nearer part of its middle."""
-    if frame.depth is None or frame.intrinsics is None:
-        return None
-    centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 4
-    (left, top), (right, bottom) = (centre - half).astype(int), (centre + half).astype(int) + 1
-    patch = frame.depth[top:bottom, left:right]
-    measured = patch[(patch > 0) & np.isfinite(patch)]
-    if not len(measured):
-        return None
-    return frame.intrinsics.back_project(centre, np.array(np.percentile(measured, 30)))
+    interaction: Interaction
+    position: np.ndarray | None
+    hand: str | None
 
 
 @dataclass
-class _Ongoing:
-    latest: Interaction
-    position: np.ndarray | None
+class Candidate:
+    """An interaction that has started, or that may be about to."""
+
+    latest: Sighting
     started: bool = False
-    streak: int = 0  # looks in a row that speak for a change
+    streak: int = 0  # looks in a row that speak for a start or, once started, for an end
 
 
 def _yield_to_gestures() -> None:
-    if sys.platform == "linux":  # where a thread has a priority of its own
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+    """On Linux a thread has a priority of its own, which the threads that it starts inherit."""
+    if sys.platform == "linux":
+        with suppress(PermissionError):  # a sandbox may forbid it
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), LOWEST_PRIORITY)
 
 
 class InteractionWatcher:
-    """Looks at a frame now and then, and debounces what it finds.
+    """Looks around the interactor now and then, and debounces what it finds.
 
     Args:
-        detect: A BGR picture and a threshold to the interactions in it.
+        load: Makes the detector. It is called on the background thread, so that the engine's whole
+            thread pool has that thread's low priority.
+        mirrored: The frames are mirror images.
     """
 
-    def __init__(
-        self, detect: Callable[[np.ndarray, float], list[Interaction]], mirrored: bool = False
-    ) -> None:
-        self.detect, self.sign = detect, (-1 if mirrored else 1, 1, 1)
-        self.worker = ThreadPoolExecutor(1, initializer=_yield_to_gestures)
+    def __init__(self, load: Callable[[], InteractionDetector], mirrored: bool = False) -> None:
+        self.to_real_camera = np.array([-1 if mirrored else 1, 1, 1])
+        self.worker = ThreadPoolExecutor(1, "mmhri-hoi", initializer=_yield_to_gestures)
+        self.detector = self.worker.submit(load).result()
         self.reset(live=True)
 
+    @classmethod
+    def open(
+        cls,
+        model: PathLike,
+        backend: str = "auto",
+        mirrored: bool = False,
+        detr: PathLike | None = None,
+    ) -> InteractionWatcher:
+        """Watch with the default model or a bundle, leaving one core to the pose loop."""
+        threads = max(available_cores() - 1, 1)
+        if model == "default":
+            detr_file(detr)  # any download happens here, where Ctrl-C can stop it
+        return cls(partial(load_detector, model, backend, threads, detr), mirrored)
+
     def reset(self, live: bool) -> None:
-        self.live, self.person, self.looked_at = live, 0, -np.inf
-        self.now: tuple[int, float] = 0, 0.0
-        self.pending: Future | None = None
-        self.ongoing: dict[tuple, _Ongoing] = {}
+        """Start a new stream. Unless it is live, each look is waited for."""
+        self.live = live
+        self.person = self.frame_index = self.looks = 0
+        self.time, self.looked_at = 0.0, -np.inf
+        self.pending: Future[dict[tuple, Sighting]] | None = None
+        self.candidates: dict[tuple, Candidate] = {}
 
     def update(self, index: int, frame: Frame, pose: Pose | None) -> list[InteractionEvent]:
-        self.now, events = (index, frame.time), []
+        self.frame_index, self.time = index, frame.time
+        events = []
         if pose is not None and pose.person != self.person:
             events += self.finish()
             self.person = pose.person
         if self.pending is None and abs(frame.time - self.looked_at) >= PERIOD:
-            # The caller may reuse its buffers while the worker reads them.
-            depth = None if frame.depth is None else frame.depth.copy()
-            kept = Frame(frame.color.copy(), frame.time, depth, frame.intrinsics)
-            self.looked_at, self.pending = frame.time, self.worker.submit(self._look, kept, pose)
+            self.looked_at = frame.time
+            if pose is None or pose.keypoints is None or pose.box is None:
+                return events + self._debounce({})
+            self.pending = self._start_look(frame, pose.keypoints, pose.box)
         if self.pending is not None and (self.pending.done() or not self.live):
-            seen, self.pending = self.pending.result(), None
-            events += self._debounce(seen)
+            finished, self.pending = self.pending, None
+            events += self._debounce(finished.result())
         return events
 
     def finish(self) -> list[InteractionEvent]:
-        ended = [self._event("end", each) for each in self.ongoing.values() if each.started]
-        self.ongoing, self.pending = {}, None
+        """End what is going on, and drop a look that is under way."""
+        ended = [self._event("end", each) for each in self.candidates.values() if each.started]
+        if self.pending is not None:
+            self.pending.cancel()
+        self.candidates, self.pending = {}, None
         return ended
 
-    def _look(self, frame: Frame, pose: Pose | None) -> dict[tuple, _Ongoing]:
-        found = [] if pose is None else interactors_own(self.detect(frame.color, STILL_GOING), pose)
-        return {
-            (each.verb, each.role, each.object_label): _Ongoing(
-                each, None if each.object is None else object_position(each.object, frame)
-            )
-            for each in sorted(found, key=lambda each: each.score)
-        }
+    def _start_look(self, frame: Frame, keypoints: np.ndarray, box: np.ndarray) -> Future:
+        # Every other look is at a mirror image, so that two in a row seldom share a mistake.
+        shape = frame.color.shape
+        view = View.around(body_box(keypoints, shape), shape, mirrored=self.looks % 2 == 1)
+        self.looks += 1
+        # The caller may reuse its buffers while the worker reads them.
+        depth = None if frame.depth is None else frame.depth.copy()
+        kept = replace(frame, color=frame.color.copy(), depth=depth)
+        return self.worker.submit(self._look, kept, view, keypoints.copy(), box.copy())
 
-    def _debounce(self, seen: dict[tuple, _Ongoing]) -> Iterator[InteractionEvent]:
-        for key, state in {**seen, **self.ongoing}.items():
-            if key in seen:
-                state.latest, state.position = seen[key].latest, seen[key].position
-            rising = key in seen and state.latest.score >= THRESHOLD
-            state.streak = state.streak + 1 if (key not in seen if state.started else rising) else 0
-            if state.streak >= LOOKS:
-                state.started, state.streak = not state.started, 0
-                yield self._event("start" if state.started else "end", state)
-            self.ongoing[key] = state
-            if not (state.started or state.streak):
-                del self.ongoing[key]
+    def _look(
+        self, frame: Frame, view: View, keypoints: np.ndarray, box: np.ndarray
+    ) -> dict[tuple, Sighting]:
+        """Give the best sighting of each verb, role and class of object."""
+        found = self.detector.within(frame.color, view, STILL_GOING)
+        sightings = {}
+        for each in sorted(interactors_own(found, keypoints, box), key=lambda each: each.score):
+            position = None if each.object is None else object_position(each.object, frame)
+            key = each.verb, each.role, each.object_label
+            sightings[key] = Sighting(each, position, hand_on(each, keypoints))
+        return sightings
 
-    def _event(self, change: str, state: _Ongoing) -> InteractionEvent:
-        seen, position = state.latest, state.position
+    def _debounce(self, sightings: dict[tuple, Sighting]) -> list[InteractionEvent]:
+        for key, sighting in sightings.items():
+            self.candidates.setdefault(key, Candidate(sighting)).latest = sighting
+        events = []
+        for key, candidate in list(self.candidates.items()):
+            if candidate.started:
+                changing = key not in sightings
+            else:
+                changing = key in sightings and sightings[key].interaction.score >= THRESHOLD
+            candidate.streak = candidate.streak + 1 if changing else 0
+            if candidate.streak >= LOOKS:
+                candidate.started, candidate.streak = not candidate.started, 0
+                events.append(self._event("start" if candidate.started else "end", candidate))
+            if not candidate.started and not candidate.streak:
+                del self.candidates[key]
+        return events
+
+    def _event(self, change: str, candidate: Candidate) -> InteractionEvent:
+        seen, position, hand = candidate.latest
+        if position is not None:
+            position = (position * self.to_real_camera).round(3)
         return InteractionEvent(
-            *self.now,
-            f"interaction_{change}",
-            seen.verb,
-            seen.score,
-            self.person,
-            seen.role,
-            seen.object_label,
-            None if seen.object is None else seen.object.astype(float).round(1).tolist(),
-            None if position is None else (position * self.sign).round(3).tolist(),
+            frame=self.frame_index,
+            time=self.time,
+            type=f"interaction_{change}",
+            label=seen.verb,
+            score=seen.score,
+            person=self.person,
+            role=seen.role,
+            object_label=seen.object_label,
+            object=None if seen.object is None else seen.object.astype(float).round(1).tolist(),
+            object_3d=None if position is None else position.tolist(),
+            hand=hand,
         )

@@ -1,5 +1,5 @@
 # The streaming AGANet that ships as the default: the paper's ten gestures and six commands.
-_base_ = "../_base_/aganet_with_hands.py"
+_base_ = ["../_base_/aganet_with_hands.py", "../_base_/isogd_labels.py"]
 
 data_root = "{{$MMHRI_DATA:data}}"
 classes = [
@@ -88,6 +88,7 @@ commands = {
     "iri/yes/": ("thumbs_up", 0.1),
     "iri/(left|right)/": ("point", 0.1),
 }
+isogd = dict(clips, only="isogd/", without=_base_.isogd_doubtful)
 other_signs = "iri/(static|shrug|back|continue|no|slowdown|turnback)/"
 hagrid = dict(
     type="StillPoseDataset",
@@ -107,6 +108,8 @@ sources = [
     (1400, dict(clips, commands=commands, **filmed)),
     (650, dict(clips, negatives=other_signs, **filmed)),
     (1000, dict(clips, negatives="everyday/none/", **filmed)),
+    (250, dict(isogd, commands=_base_.isogd_commands, **filmed)),
+    (700, dict(isogd, commands=_base_.isogd_commands, negatives="isogd/", **filmed)),
     (500, dict(hagrid, **filmed)),
     (400, dict(coco, **filmed)),
 ]

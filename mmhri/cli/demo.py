@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mmhri.cli import run
-from mmhri.cli.shared import add_backend
+from mmhri.cli.shared import add_backend, guard_outputs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def main(args: Namespace) -> int:
     recording, events, video = (
         args.out / name for name in ("rendered-scene", "events.jsonl", "demo.mp4")
     )
+    guard_outputs([], events=events, video=video, recording=recording)
     print(f"Rendering a person who performs {', '.join(SCRIPT)}", file=sys.stderr)
     write_rgbd_folder(recording, prefetched(DemoScene().frames()))
     parser = ArgumentParser()

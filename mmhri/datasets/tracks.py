@@ -80,6 +80,8 @@ def command_span(label: str, track: Track, delay: float) -> Span:
     arms = _acting_arms(lifted)
     if label in ("raise", "point"):
         arms = (side == 0, side == 1)
+    if label in ("pause", "cross_hands"):
+        arms = (True, True)
     if label == "raise":
         label = f"raise_{hands.SIDES[side]}"
     return Span(label, start, times[-1], times[arrival] + delay, released, arms)

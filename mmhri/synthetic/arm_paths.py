@@ -158,7 +158,7 @@ def point(rng: Rng) -> Act:
     fingers = OPEN if style == "arm" and rng.random() < 0.3 else FOREFINGER
     grasp = hand(rng, fingers, (0, 0.7, -0.6 if style == "across" else 0.5))
     if style == "arm":
-        fore = toward(rng.uniform(-32, 30), rng.uniform(-10, 50))
+        fore = toward(rng.uniform(-32, 36), rng.uniform(-10, 50))
         upper = fore + rng.uniform(0, 0.45) * DOWN
     elif style == "forearm":
         fore = toward(rng.uniform(-10, 30), rng.uniform(0, 40))
@@ -173,9 +173,10 @@ def point(rng: Rng) -> Act:
 
 
 def thumbs_up(rng: Rng) -> Act:
-    turn = rng.uniform(60, 165)
+    turn = rng.uniform(20, 165)
     grasp = hand(rng, THUMB, toward(0, turn + 90), toward(rng.uniform(0, 30), turn))
-    wrist = rng.uniform((-0.15, -0.08, 0.2), (0.2, 0.24, 0.5))
+    outward = np.interp(turn, (20, 165), (0.3, -0.08)) + rng.uniform(-0.1, 0.1)
+    wrist = (outward, rng.uniform(-0.08, 0.24), rng.uniform(0.2, 0.5))
     [path] = held(rng, pose(rng, wrist, 0.01, grasp=grasp), shortest=0.6).arms
     return Act(one_or_both(rng, path, 0.12))
 

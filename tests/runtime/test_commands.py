@@ -103,11 +103,12 @@ def test_events_from_a_skeleton_file(mmhri, skeletons, tmp_path):
 @pytest.mark.parametrize("content", [b"", b"not what the name says\n" * 200])
 def test_an_unreadable_file_leaves_earlier_outputs_alone(refused, tmp_path, name, cause, content):
     (tmp_path / name).write_bytes(content)
-    (tmp_path / "events").write_text("kept")
+    earlier = '{"source": "a", "frame": 1, "time": 0.1, "type": "gesture", "label": "wave"}\n'
+    (tmp_path / "events").write_text(earlier)
     outputs = ["--events", tmp_path / "events", "--video", tmp_path / "out.mp4"]
     refused(["run", tmp_path / name, *outputs], name, cause)
     assert {path.name for path in tmp_path.iterdir()} == {name, "events"}
-    assert (tmp_path / "events").read_text() == "kept"
+    assert (tmp_path / "events").read_text() == earlier
 
 
 def test_bad_arguments(refused, counted):

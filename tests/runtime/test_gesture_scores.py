@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from mmhri.annotations.spans import read_spans
+from mmhri.annotations.spans import read_spans, write_spans
 from mmhri.evaluation.triggers import Tally, calibrated_ap, trigger_ap
 from mmhri.runtime import InputError
 
@@ -71,3 +71,22 @@ def test_the_evaluate_command(mmhri, refused, tmp_path):
     for line in ("P_trig: 33.33", "R_trig: 50.00", "F1: 40.00", "start to event: 0.50"):
         assert line in out
     refused(write(("c.mp4", 2, "wave")), "line 1", "c.mp4")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # the second is PowerShell's
+def test_the_spans_that_record_wrote_are_scored(mmhri, refused, tmp_path, monkeypatch, encoding):
+    def scored(truth, *sources):
+        rows = [dict(source=source, time=2, type="gesture", label="wave") for source in sources]
+        text = "".join(json.dumps(row) + "\r\n" for row in rows)
+        (tmp_path / "events.jsonl").write_bytes(text.encode(encoding))
+        return ["evaluate", "gestures", truth, tmp_path / "events.jsonl"]
+
+    for take in ("takes/one", "takes/two"):
+        (tmp_path / take).mkdir(parents=True)
+        write_spans(tmp_path / take / "spans.csv", [(".", 1, 3, "wave")])
+    monkeypatch.chdir(tmp_path / "takes/one")
+    for source in (".", "one", "one/", "..\\takes\\one", "/elsewhere/one"):
+        assert "F1: 100.00" in mmhri(*scored("spans.csv", source)).out
+    assert "F1: 100.00" in mmhri(*scored("..", "takes/one", "takes/two")).out
+    assert "R_trig: 50.00" in mmhri(*scored("..", "takes/two")).out
+    refused(scored(".", "takes/two"), "takes/two has no row")

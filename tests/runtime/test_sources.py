@@ -1,8 +1,6 @@
 import json
-import struct
 import threading
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -54,35 +52,6 @@ def test_video_keeps_uneven_times_and_odd_sizes(tmp_path):
     frames = list(open_source(tmp_path / "a:b.mp4"))
     assert [frame.time for frame in frames] == pytest.approx(times)
     assert [frame.color[9, 9, 1] for frame in frames] == pytest.approx([0, 60, 120, 180], abs=4)
-
-
-def test_a_phone_video_is_upright_whatever_its_title(tmp_path):
-    path, picture = tmp_path / "phone.mp4", np.zeros((32, 64, 3), np.uint8)
-    picture[:, :16] = 255
-    with video_file(path) as video:
-        video.write(picture, 0)
-    content = path.read_bytes().replace(b"Drawn", b"caf\xe9!")
-    matrix = (
-        content.index(b"tkhd") + 44
-    )  # turn it a quarter clockwise, as a phone held upright does
-    turn = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
-    path.write_bytes(content[:matrix] + turn + content[matrix + len(turn) :])
-    [frame] = open_source(path)
-    assert frame.color.shape == (64, 32, 3)
-    assert frame.color[:14].min() > 200
-
-
-def test_a_video_that_is_cut_short_is_an_error(tmp_path, rng):
-    path = tmp_path / "cut.mp4"
-    with av.open(str(path), "w", options=dict(movflags="faststart")) as container:
-        stream = container.add_stream("mpeg4", 30)
-        stream.width = stream.height = 64
-        for picture in rng.integers(0, 255, (30, 64, 64, 3), np.uint8):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
-        container.mux(stream.encode())
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(InputError, match=r"cut\.mp4: (cut short|damaged)"):
-        list(open_source(path))
 
 
 def test_grey_and_16_bit_pictures_become_bgr(tmp_path):

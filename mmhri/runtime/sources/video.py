@@ -69,7 +69,9 @@ def video_frames(path: PathLike, fps: float | None = None) -> Generator[Frame, N
         rate = float(stream.guessed_rate or DEFAULT_FPS)
         if untimed and fps is not None:
             rate = fps
-        extent, start = _Extent(decoder), None
+        # These store no presentation times, and FFmpeg's guesses are out of order with B-frames.
+        decoding_order = container.format.name in ("avi", "asf")
+        extent, start, seconds = _Extent(decoder), None, 0.0
         for packet in container.demux():
             extent.add(packet)
             if packet.stream.index != stream.index:
@@ -81,7 +83,11 @@ def video_frames(path: PathLike, fps: float | None = None) -> Generator[Frame, N
                         path,
                         rate,
                     )
-                seconds = decoder.count / rate if untimed or frame.pts is None else frame.time
+                tick = frame.dts if decoding_order else frame.pts
+                if untimed or tick is None:
+                    seconds += 1 / rate
+                else:
+                    seconds = tick * float(stream.time_base)
                 start = seconds if start is None else start
                 yield Frame(color, seconds - start)
         if not decoder.count:

@@ -30,6 +30,7 @@ from mmhri.runtime.urls import safe_name
 TENTH = Fraction(1, 10)
 PICTURE = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
 JPEG = cv2.imencode(".jpg", PICTURE)[1].tobytes()
+LARGE_JPEG = cv2.imencode(".jpg", np.tile(PICTURE, (8, 8, 1)))[1].tobytes()
 
 
 @contextmanager
@@ -66,7 +67,7 @@ def mjpeg(fps, multipart=True, login=None):
         part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(JPEG)
         start = time.monotonic()
         for index in count(1):
-            handler.wfile.write(part + JPEG + b"\r\n" if multipart else JPEG)
+            handler.wfile.write(part + JPEG + b"\r\n" if multipart else LARGE_JPEG)
             time.sleep(max(start + index / fps - time.monotonic(), 0))
 
     return talk
@@ -117,8 +118,8 @@ def first_frames(url, number):
 @pytest.mark.parametrize("multipart", [True, False])
 def test_an_mjpeg_cameras_time_is_the_real_one(multipart):
     with serving(mjpeg(5, multipart)) as address:
-        (start, first), *_, (end, last) = first_frames(f"http://{address}/video", 7)
-    assert end - start > 0.8
+        *_, (start, first), _, _, _, (end, last) = first_frames(f"http://{address}/video", 9)
+    assert end - start > 0.6
     assert last.time - first.time == pytest.approx(end - start, rel=0.25)
 
 

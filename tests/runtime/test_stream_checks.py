@@ -116,7 +116,7 @@ def person(scene):
 @pytest.mark.parametrize(
     ("scale", "cause"),
     [
-        (5, r"person is 1\d\.\d m away .* depth_scale"),
+        (5, r"person is 1\d\.\d m away .*depth_scale"),
         (10, "depth_scale"),
         (2.5, "depth_scale"),
         (0.25, "depth_scale"),

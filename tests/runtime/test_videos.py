@@ -19,9 +19,10 @@ QUARTERS = np.kron([[0, 80], [160, 240]], np.ones((16, 32))).astype(np.uint8)
 QUARTERS = np.dstack([QUARTERS] * 3)
 
 
-def encode(path, pictures, codec="libx264", aspect=None, sound=0, **options):
+def encode(path, pictures, codec="libx264", aspect=None, sound=0):
     """Write pictures at 20 a second, and ``sound`` seconds of silence."""
-    with av.open(str(path), "w", options=options) as container:
+    index_first = dict(movflags="faststart") if path.suffix in (".mp4", ".mov") else {}
+    with av.open(str(path), "w", options=index_first) as container:
         stream = container.add_stream(codec, 20)
         context = stream.codec_context
         context.height, context.width = pictures[0].shape[:2]
@@ -63,7 +64,7 @@ CONTAINERS = [
 
 @pytest.mark.parametrize(("name", "codec"), CONTAINERS)
 def test_a_video_is_whole_or_an_error(tmp_path, noise, name, codec):
-    path = encode(tmp_path / name, noise, codec, movflags="faststart")
+    path = encode(tmp_path / name, noise, codec)
     times = [frame.time for frame in open_source(path)]
     assert times == pytest.approx(np.arange(40) / 20, abs=2e-3)
     assert open_source(path).count() == pytest.approx(40, abs=3)
@@ -127,8 +128,8 @@ def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
     with video_file(tmp_path / "a.mp4") as video:
         video.write(QUARTERS, 0)
     content = (tmp_path / "a.mp4").read_bytes()
-    assert b"Drawn" in content
-    (tmp_path / "a.mp4").write_bytes(content.replace(b"Drawn", b"caf\xe9!"))
+    assert b"Annot" in content
+    (tmp_path / "a.mp4").write_bytes(content.replace(b"Annot", b"caf\xe9!"))
     assert_shows(*open_source(tmp_path / "a.mp4"), QUARTERS)
 
 

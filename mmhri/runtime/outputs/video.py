@@ -19,16 +19,12 @@ from mmhri.runtime.errors import InputError
 from mmhri.runtime.files import PathLike, atomic, writing
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
-COMMENT = "Drawn by mmhri"  # tells such a video from a user's own
+COMMENT = "Annotated by mmhri"  # tells such a video from a user's own
 VIDEO_CLOCK = 1000  # ticks a second
 BACKLOG = 3  # frames
 # Each quarter of a second goes to the file as a piece that is complete in itself.
-LIVE_CONTAINER = {
-    "movflags": "empty_moov+default_base_moof",
-    "frag_duration": "250000",  # microseconds, for MP4 and MOV
-    "cluster_time_limit": "250",  # milliseconds, for Matroska
-    "flush_packets": "1",
-}
+LIVE_MP4 = {"movflags": "empty_moov+default_base_moof", "frag_duration": "250000"}  # microseconds
+LIVE_MATROSKA = {"cluster_time_limit": "250"}  # milliseconds
 
 
 def _set_aside(path: Path) -> None:
@@ -75,14 +71,14 @@ class VideoWriter:
     def _open(self, height: int, width: int) -> None:
         import av
 
-        codec_options = {"preset": "veryfast"}
+        codec_options, options = {"preset": "veryfast"}, {}
         if self.live:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             _set_aside(self.path)
             codec_options["tune"] = "zerolatency"  # or x264 holds back dozens of frames
-        self.container = av.open(
-            str(self.path), "w", container_options=LIVE_CONTAINER if self.live else {}
-        )
+            pieces = LIVE_MATROSKA if self.path.suffix.lower() == ".mkv" else LIVE_MP4
+            options = dict(pieces, flush_packets="1")
+        self.container = av.open(str(self.path), "w", container_options=options)
         self.container.metadata["comment"] = COMMENT
         self.stream = self.container.add_stream("libx264", 30, options=codec_options)
         codec = self.stream.codec_context

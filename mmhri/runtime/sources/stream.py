@@ -11,19 +11,22 @@ from mmhri.runtime.sources.decoding import decoding, is_untimed
 from mmhri.runtime.urls import escaped, safe_name
 
 TIMEOUT = 10.0  # seconds
-OPTIONS = {
-    # Firewalls and containers drop UDP without a word. A camera that refuses TCP still gets UDP.
-    "rtsp_flags": "prefer_tcp",
+
+
+def _options(url: str) -> dict[str, str]:
     # Frames that FFmpeg held back to estimate their rate would all seem to come at one moment.
-    "fpsprobesize": "0",
-}
+    options = {"fpsprobesize": "0"}
+    if url.lower().startswith("rtsp"):
+        # Firewalls and containers drop UDP without a word. A camera that refuses TCP gets UDP.
+        options["rtsp_flags"] = "prefer_tcp"
+    return options
 
 
 def stream_frames(url: str) -> Generator[Frame, None, None]:
     """Date frames by the camera's clock, or by their arrival if the stream has no clock."""
     # Threads that decode several frames at once would add delay.
-    opened = decoding(escaped(url), safe_name(url), "SLICE", timeout=TIMEOUT, options=OPTIONS)
-    with opened as decoder:
+    settings: dict = dict(threads="SLICE", timeout=TIMEOUT, container_options=_options(url))
+    with decoding(escaped(url), safe_name(url), **settings) as decoder:
         container = decoder.container
         untimed = is_untimed(container)
         is_clip = not untimed and container.duration is not None

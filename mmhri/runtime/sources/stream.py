@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from typing import Generator
 
@@ -14,8 +15,10 @@ TIMEOUT = 10.0  # seconds
 
 
 def _options(url: str) -> dict[str, str]:
-    # Frames that FFmpeg held back to estimate their rate would all seem to come at one moment.
+    # Frames that FFmpeg held back to study them would all seem to come at one moment.
     options = {"fpsprobesize": "0"}
+    if not re.search(r"^rtmp|flv", url, re.IGNORECASE):  # whose video may begin after its sound
+        options["analyzeduration"] = "100000"  # microseconds
     if url.lower().startswith("rtsp"):
         # Firewalls and containers drop UDP without a word. A camera that refuses TCP gets UDP.
         options["rtsp_flags"] = "prefer_tcp"

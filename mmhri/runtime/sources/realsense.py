@@ -23,16 +23,20 @@ def _camera(stream: Any) -> tuple[Intrinsics, tuple[int, int]]:
     return intrinsics, (lens.width, lens.height)
 
 
+def aligner_of(rs: Any, profile: Any) -> DepthAligner:
+    """The SDK's own alignment holds the GIL, which would stall the pipeline on every frame."""
+    color, depth = profile.get_stream(rs.stream.color), profile.get_stream(rs.stream.depth)
+    extrinsics = depth.get_extrinsics_to(color)
+    rotation = np.reshape(extrinsics.rotation, (3, 3)).T  # the SDK lists it by columns
+    return DepthAligner(
+        *_camera(depth), *_camera(color), rotation, np.array(extrinsics.translation)
+    )
+
+
 def _frames(rs: Any, pipeline: Any, profile: Any) -> Generator[Frame, None, None]:
     scale = profile.get_device().first_depth_sensor().get_depth_scale()
-    color_stream, depth_stream = map(profile.get_stream, (rs.stream.color, rs.stream.depth))
-    intrinsics, size = _camera(color_stream)
-    extrinsics = depth_stream.get_extrinsics_to(color_stream)
-    rotation = np.reshape(extrinsics.rotation, (3, 3)).T  # the SDK lists it by columns
-    # The SDK's own alignment holds the GIL, which would stall the pipeline on every frame.
-    align = DepthAligner(
-        *_camera(depth_stream), intrinsics, size, rotation, np.array(extrinsics.translation)
-    )
+    intrinsics, _ = _camera(profile.get_stream(rs.stream.color))
+    align = aligner_of(rs, profile)
     start = None
     while True:
         delivered, frames = pipeline.try_wait_for_frames(TIMEOUT_MS)

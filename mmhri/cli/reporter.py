@@ -16,6 +16,7 @@ from mmhri.runtime.outputs.video import video_file
 from mmhri.runtime.pipeline import IDLE_SECONDS
 from mmhri.runtime.results import AnyFrame, LoggedFrame
 from mmhri.runtime.sources import Source
+from mmhri.runtime.sources.health import LOST
 
 LONGEST_PAUSE = 1.0  # seconds for which a watched recording waits at a gap in its times
 
@@ -73,7 +74,7 @@ class Reporter:
             self.write_pose(pose_record(self.name, result))
         if self.view is not None:
             self.view.update(frame, result)
-        self.frames += frame is not None
+        self.frames += result.camera != LOST
         if frame is not None and (self.video or self.show):
             drawn = self.annotator.update(frame, result)
             if self.video:

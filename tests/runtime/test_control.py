@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 
 from mmhri.runtime import Frame, InputError, Pipeline, SkeletonFrame, pipeline, to_json
 from mmhri.runtime.sources import Source
+from mmhri.runtime.sources.health import blindness
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.motion import perform
 
@@ -113,6 +115,22 @@ def test_a_refused_value_changes_nothing(settings, cause):
     assert pipeline.settings == before
 
 
+def test_somebody_who_is_out_of_bounds_is_in_view_but_not_the_interactor(scene):
+    pipeline, frames = Pipeline(), iter(scene.filmed)
+    steps = [
+        (dict(), True),
+        (dict(max_distance=1.5), False),  # they stand 2.3 m away
+        (dict(max_distance=3), True),
+        (dict(lock=2), False),
+        (dict(lock=None), True),
+    ]
+    for settings, is_interactor in steps:
+        pipeline.configure(**settings)
+        *_, result = map(pipeline.update, islice(frames, 3))
+        assert [person.person for person in result.people] == [1]
+        assert (result.pose is not None) == is_interactor
+
+
 def test_a_held_gesture_ends_when_the_hand_comes_down(raising):
     highest = int(raising[:, 6, 1].argmin())  # the left wrist's y
     held_for = 5 * 30
@@ -200,9 +218,13 @@ def test_a_picture_that_freezes_in_mid_motion_fires_nothing(scene):
         assert told_in(map(pipeline.update, frames)) == expected
 
 
-def test_real_scenes_with_nobody_in_them_are_not_called_blind(data):
-    from mmhri.runtime.sources.health import blindness
+def test_somebody_in_view_vouches_for_a_dim_picture_but_not_for_a_black_one(room):
+    assert blindness(room // 10) == "dark"
+    assert blindness(room // 10, somebody=True) == "ok"
+    assert blindness(room // 40, somebody=True) == "dark"
 
+
+def test_real_scenes_with_nobody_in_them_are_not_called_blind(data):
     pictures = sorted((data / "coco/nobody").glob("val*/*.jpg"))
     verdicts = [blindness(cv2.imread(str(path))) for path in pictures]
     assert len(verdicts) == 100 and verdicts.count("ok") >= 98

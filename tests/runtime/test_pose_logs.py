@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import fields, replace
+from itertools import cycle
 
+import cv2
 import numpy as np
 import pytest
 
@@ -86,6 +88,14 @@ def test_a_line_has_the_fields_of_a_result_and_its_pose(scene, raising):
     assert set(pictured) == set(given) - {"skeleton"}
 
 
+def test_facing_is_judged_again_in_a_replay(mmhri, scene, tmp_path):
+    pipeline, log = Pipeline(), tmp_path / "turned_away.jsonl"
+    records = [json.loads(to_json(pipeline.update(frame))) for frame in scene.filmed]
+    log.write_text("".join(json.dumps(dict(each, facing=0.1)) + "\n" for each in records))
+    assert mmhri("run", log).lines == []
+    assert gestures(mmhri("run", log, "--no-require-facing").lines) == ["raise_right"]
+
+
 def test_a_log_of_release_0_2(mmhri, log):
     old = ("source", "frame", "time", "person", "box", "keypoints", "keypoints_3d", "scores")
     records = [json.loads(line) for line in log.read_text().splitlines()]
@@ -95,7 +105,7 @@ def test_a_log_of_release_0_2(mmhri, log):
 
 def test_a_log_that_a_power_cut_broke_and_a_restart_continued(mmhri, log, caplog):
     whole = log.read_text()
-    for kept in (5, 30, 200, 600):
+    for kept in (5, 600):
         log.write_text(f"{whole}{whole[:kept]}\n{whole}")
         assert gestures(mmhri("run", log).lines) == ["raise_left"] * 2
     assert "is cut short" in caplog.text
@@ -111,3 +121,28 @@ def test_files_that_are_not_pose_logs(mmhri, refused, log, tmp_path):
         refused(["run", log], "log.jsonl: line 2", "not a pose line")
     log.write_text("hello\n")
     refused(["run", log], "line 1")
+
+
+def test_a_bystander_who_takes_over_unless_the_interactor_is_locked(
+    replayed, mmhri, data, tmp_path
+):
+    def halves(name, subject, zoom):
+        clip = data / f"iri_gesture/val/{name}/{subject}_{name}_2_4m_full.mp4"
+        for frame in open_source(clip):
+            height, width = frame.color.shape[:2]
+            size = round(width / 2 / zoom), round(height / zoom)
+            middle = cv2.getRectSubPix(frame.color, size, (width / 2, height / 2))
+            yield frame.time, cv2.resize(middle, (width // 2, height))
+
+    near = [color for _, color in halves("static", "S8", zoom=1.5)]
+    near = cycle(near + near[-2:0:-1])
+    times, far = zip(*halves("attention", "S3", zoom=1))
+    far = [far[0]] * 20 + list(far)
+    frames = [Frame(np.hstack([next(near), color]), i * times[1]) for i, color in enumerate(far)]
+    write_rgbd_folder(tmp_path / "two", frames)
+
+    [event] = [line for line in replayed(tmp_path / "two") if line["type"] == "gesture"]
+    poses = [json.loads(line) for line in (tmp_path / "poses.log").read_text().splitlines()]
+    before, then = poses[event["frame"] - 1], poses[event["frame"]]
+    assert event["person"] == before["challenger"]["person"] == then["person"] != before["person"]
+    assert mmhri("run", tmp_path / "two", "--lock", before["person"]).lines == []

@@ -8,9 +8,12 @@ import cv2
 import numpy as np
 import pytest
 
-from mmhri.runtime import Frame, Pipeline, Pose, Result, SkeletonFrame, open_source, to_json
+from mmhri.runtime import Frame, Hand, Pipeline, Pose, Result, SkeletonFrame, open_source, to_json
+from mmhri.runtime.people import joints
+from mmhri.runtime.people.hands_features import FEATURES
 from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
 from mmhri.runtime.sources.skeleton_file import write_skeletons
+from mmhri.synthetic.demo_scene import LENS
 from mmhri.synthetic.motion import perform
 
 
@@ -123,6 +126,45 @@ def test_files_that_are_not_pose_logs(mmhri, refused, log, tmp_path):
     refused(["run", log], "line 1")
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_challenger_with_hands_takes_over_from_one_who_holds_a_gesture(
+    raising, rng, tmp_path, mirrored
+):
+    """Poses are scripted here, so that it does not depend on the pose model."""
+    highest = int(raising[:, joints.LEFT_WRIST, 1].argmin())
+    moments = np.arange(2 * len(raising))
+    holder = raising[moments.clip(0, highest)]
+    latecomer = raising[(moments - len(raising)).clip(0, None)]
+
+    def pose(person, skeleton, challenger=None):
+        keypoints = np.column_stack([LENS.project(skeleton[:, :3]), np.ones(10)])
+        wrist = keypoints[joints.LEFT_WRIST, :2]
+        palm = Hand("palm", 0.9, np.append(wrist - 30, wrist), rng.random(len(FEATURES)) / 100)
+        hands = dict(left=None, right=None) if person == 1 else dict(left=palm, right=None)
+        box = np.append(keypoints[:, :2].min(0), keypoints[:, :2].max(0))
+        return Pose(person, keypoints, skeleton[:, :3], box, 0.9, [], hands, challenger)
+
+    live, results = Pipeline(mirrored=mirrored, report="gesture_end", frozen_after=0), []
+    for index, first, second in zip(moments, holder, latecomer):
+        taken_over = bool(results) and results[-1].pose.person == 2
+        tracked = pose(2, second) if taken_over else pose(1, first, pose(2, second))
+        live.tracker.update = lambda frame, tracked=tracked: tracked
+        results.append(live.update(Frame(rng.integers(0, 256, (30, 40, 3), np.uint8), index / 30)))
+    events = [event for result in results for event in result.events]
+    assert [(event.person, event.type, getattr(event, "reason", None)) for event in events[:3]] == [
+        (1, "gesture", None),
+        (1, "gesture_end", "interrupted"),
+        (2, "gesture", None),
+    ]
+    side = "right" if mirrored else "left"
+    assert events[2].hand == side and results[events[2].frame].pose.hands[side].shape == "palm"
+
+    (tmp_path / "log").write_text("".join(to_json(result) + "\n" for result in results))
+    replay = [each for _, each in Pipeline(report="gesture_end").run(open_source(tmp_path / "log"))]
+    assert list(map(to_json, replay)) == list(map(to_json, results))
+    assert [to_json(event) for each in replay for event in each.events] == [*map(to_json, events)]
+
+
 def test_a_bystander_who_takes_over_unless_the_interactor_is_locked(
     replayed, mmhri, data, tmp_path
 ):
@@ -134,7 +176,7 @@ def test_a_bystander_who_takes_over_unless_the_interactor_is_locked(
             middle = cv2.getRectSubPix(frame.color, size, (width / 2, height / 2))
             yield frame.time, cv2.resize(middle, (width // 2, height))
 
-    near = [color for _, color in halves("static", "S8", zoom=1.5)]
+    near = [color for _, color in halves("static", "S8", zoom=1.2)]
     near = cycle(near + near[-2:0:-1])
     times, far = zip(*halves("attention", "S3", zoom=1))
     far = [far[0]] * 20 + list(far)

@@ -1,7 +1,7 @@
 # Which of IsoGD's clips show one of the default gestures. Model-labelled, from four frames a clip.
 
 
-def clips(test="", train=""):
+def clips(test: str = "", train: str = "") -> str:
     """Give a pattern for the test_ and train_ clips with these numbers."""
     names = [f"test_{number:0>5}" for number in test.split()]
     names += [f"train_{number:0>5}" for number in train.split()]

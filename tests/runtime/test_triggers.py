@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mmhri.runtime.gestures.clock import Resampler, resample
-from mmhri.runtime.gestures.triggers import TriggerSettings, firings
+from mmhri.runtime.gestures.triggers import TriggerSettings, firings, new_trigger
 from mmhri.runtime.gestures.windows import SlidingWindow, Windowing
 
 
@@ -20,13 +20,31 @@ from mmhri.runtime.gestures.windows import SlidingWindow, Windowing
         ("aaa..aaa", dict(settling=3), [6]),
         ("aaaabbbbbb", dict(rearm=0, exclusive=True), [1]),
         ("aaaa....bbb", dict(rearm=0, exclusive=True), [1, 10]),
+        ("aaa....aaa", dict(release=5), [1]),  # a short absence is the same gesture
+        ("aaa.....aaa", dict(release=5), [1, 9]),
+        ("aaabbbb.....", dict(release=5), [1]),  # one motion, one event
+        ("aaabbbbbb", dict(release=5), [1, 7]),  # b outlasts a, and is heard
     ],
 )
 def test_accumulator(ticks, settings, expected):
-    scores = np.array([[0.9 if tick == name else 0.3 for name in "ab"] for tick in ticks])
+    scores = np.array([[0.9 if tick == name else 0.1 for name in "ab"] for tick in ticks])
     assert [
         tick for tick, _ in firings(scores, TriggerSettings(0.4, [4, 6], **settings))
     ] == expected
+
+
+def test_a_holding_trigger_never_acts_within_its_patience(rng):
+    scores = np.repeat(rng.random((300, 2)), rng.integers(1, 12, 300), axis=0).tolist()
+    trigger = new_trigger(TriggerSettings(0.7, [6, 10], release=8))
+    safe_until, changes = 0, 0
+    for tick, row in enumerate(scores):
+        safe_until = max(safe_until, tick + trigger.patience - 1)
+        before = set(trigger.spent)
+        trigger.update(row)
+        if trigger.spent != before:
+            changes += 1
+            assert tick >= safe_until
+    assert changes > 50
 
 
 def test_resampling_follows_a_straight_line_at_any_rate(rng):

@@ -1,24 +1,31 @@
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
 
+from mmhri.datasets.tracks import looked_at
 from mmhri.runtime.people.joints import WRISTS
+from mmhri.runtime.sources.rgbd_folder import write_rgbd_folder
 from mmhri.runtime.sources.skeleton_file import write_skeletons
-from mmhri.synthetic.motion import perform
+from mmhri.synthetic import hand
+from mmhri.synthetic.demo_scene import DemoScene
+from mmhri.synthetic.motion import perform, perform_with_hands
 from mmhri.teaching.examples import find_examples, with_some_held_out
+from mmhri.teaching.extraction import extracted
 from mmhri.teaching.mirroring import mirror_twins, shows_either_hand
 
 MOTIONS = {"hand up": "raise_left", "円 $x$": "circle_right"}
 
 
 def save(path, motions, seed):
-    xyz, spans = perform(np.random.default_rng(10**6 + seed), motions, gap=(0.6, 1))
-    write_skeletons(
-        path, np.arange(len(xyz)) / 30, np.dstack([xyz + (0, 0.3, 2.5), np.ones(xyz.shape[:2])])
-    )
-    return spans
+    rng = np.random.default_rng(10**6 + seed)
+    xyz, hands, cues = perform_with_hands(rng, motions, gap=(0.6, 1))
+    skeletons = np.dstack([xyz + (0, 0.3, 2.5), np.ones(xyz.shape[:2])])
+    features = hand.features(hands) * looked_at(xyz)[..., None]
+    write_skeletons(path, np.arange(len(xyz)) / 30, skeletons, features)
+    return cues
 
 
 @pytest.fixture
@@ -41,6 +48,7 @@ def test_clips_and_a_long_recording_become_a_working_model(mmhri, refused, clips
     write_skeletons(clips / "hand up/empty.npz", np.arange(9.0), np.zeros((9, 10, 4)))
     (clips / "hand up/Thumbs.db").touch()
     command = ["teach", clips, "--out", tmp_path / "mine", "--negative", "idle", "--steps", 80]
+    command.append("--add")
     # In a process of its own, where no other test has set a default scope.
     program = [sys.executable, "-m", "mmhri", *map(str, command)]
     result = subprocess.run(program, capture_output=True, text=True)
@@ -48,9 +56,10 @@ def test_clips_and_a_long_recording_become_a_working_model(mmhri, refused, clips
     assert "empty.npz: nobody is in it" in result.stderr
     assert result.stdout.startswith("On 5 held-out examples")
     assert (tmp_path / "mine.confusion.png").stat().st_size
-    save(tmp_path / "new.npz", ["circle_right", "raise_left"], 99)
+    save(tmp_path / "new.npz", ["circle_right", "thumbs_up", "raise_left", "stop"], 99)
     events = mmhri("run", tmp_path / "new.npz", "--gestures", tmp_path / "mine").lines
-    assert [event["label"] for event in events] == list(MOTIONS)[::-1]
+    # The taught gestures take the place of the default ones that they look like.
+    assert [event["label"] for event in events] == ["円 $x$", "thumbs_up", "hand up", "stop"]
     refused(command, "mine", "--force")
 
 
@@ -76,6 +85,21 @@ def test_an_empty_label_and_a_broken_clip_are_both_named(mmhri, clips, tmp_path)
     assert "cut.mp4: not a readable video" in error
     assert "bow: this label has no usable clip" in error
     assert not (tmp_path / "mine").exists()
+
+
+@pytest.mark.parametrize("fault", ["damaged", "unwritable"])
+def test_a_bad_cache_changes_nothing(tmp_path, monkeypatch, fault):
+    cache, recording = tmp_path / "cache", tmp_path / "take"
+    monkeypatch.setenv("MMHRI_CACHE", str(cache))
+    write_rgbd_folder(recording, islice(DemoScene().frames(), 2))
+    [first] = extracted([recording])
+    [cached] = cache.rglob("*.npz")
+    cached.write_bytes(cached.read_bytes()[:100])
+    if fault == "unwritable":  # even for root, a file cannot be a folder
+        monkeypatch.setenv("MMHRI_CACHE", str(cached))
+    [second] = extracted([recording])
+    assert first.skeletons.any()
+    assert np.array_equal(second.skeletons, first.skeletons)
 
 
 def performed(motions):

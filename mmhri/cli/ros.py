@@ -10,7 +10,8 @@ from mmhri.cli.pipeline_options import add_pipeline_options, browser_view, pipel
 
 # The options that are also read-only parameters, so that one parameter file can hold everything.
 START_UP_PARAMETERS = (
-    "gestures", "pose_model", "backend", "mirrored", "rotate", "hoi", "hoi_model", "compressed",
+    "gestures", "pose_model", "backend", "mirrored", "rotate",
+    "hoi", "hoi_model", "detr", "compressed",
 )  # fmt: skip
 
 

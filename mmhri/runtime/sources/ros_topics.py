@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from functools import lru_cache
 from time import monotonic
 from typing import Any, Callable, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from mmhri.runtime.errors import InputError
@@ -23,11 +25,12 @@ from mmhri.runtime.sources.ros_messages import camera_of, color_of, depth_of, is
 # The sensor profile, with a queue of one: what comes while we are busy replaces what waits.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+STAMP_BYTES, NO_STAMP = slice(4, 12), bytes(8)  # a serialized header follows CDR's four bytes
+KEPT_DEPTHS = 8  # for images that come later than their depth
 # Seconds.
 SILENCE = 1.0  # after which a topic has stopped
 SAME_MOMENT = 0.02  # depth that is stamped this near an image was taken with it
 DEPTH_WAIT = 0.02  # an image waits this long for its depth, and then takes the nearest
-KEPT_DEPTHS = 8  # for images that come later than their depth
 
 
 def seconds_of(stamp: Any) -> float:
@@ -86,7 +89,7 @@ class ImageTopic:
 class StampClock:
     """Seconds from the first image. It follows the stamps, and arrivals where stamps are no use.
 
-    They are none when they are zero, repeat, or run backwards as when a bag starts again.
+    That is when they are zero, repeat, or run backwards as when a bag starts again.
     """
 
     def __init__(self) -> None:
@@ -134,9 +137,9 @@ class TopicCamera:
         order = -1 if compressed else 1
         self.color = ImageTopic(node, "image", ["", "/compressed"][::order], self._on_image)
         self.depth = ImageTopic(node, "depth", ["", "/compressedDepth"][::order], self._on_depth)
-        node.create_subscription(CameraInfo, "camera_info", self._on_info, NEWEST)
+        node.create_subscription(CameraInfo, "camera_info", self._on_info, NEWEST, raw=True)
         self.info_topic = node.resolve_topic_name("camera_info")
-        self.info: CameraInfo | None = None
+        self.info: bytes | None = None
         self.depths: deque[_Arrival] = deque(maxlen=KEPT_DEPTHS)
         self.depth_fault: str | None = None
         self.waiting: _Arrival | None = None
@@ -148,8 +151,9 @@ class TopicCamera:
         self.color.look_for_publishers()
         self.depth.look_for_publishers()
 
-    def _on_info(self, info: CameraInfo) -> None:
-        self.info = info
+    def _on_info(self, serialized: bytes) -> None:
+        """It comes with every image and seldom changes, so it is decoded only when it does."""
+        self.info = serialized[: STAMP_BYTES.start] + NO_STAMP + serialized[STAMP_BYTES.stop :]
 
     def _on_image(self, image: Any) -> None:
         was_waiting, self.waiting = self.waiting is not None, _Arrival.of(image)
@@ -201,7 +205,7 @@ class TopicCamera:
             raise InputError(f"is in the frame {depth_frame}, not {frame}; align it to the image")
         if self.info is None:
             raise InputError(f"needs the image's camera info on {self.info_topic}")
-        lens, described = camera_of(self.info, is_rectified(self.color.name))
+        lens, described = _camera_of(self.info, self.color.name)
         if described != size:
             raise InputError(
                 f"{self.info_topic} describes {described} pixels, the image has {size}"
@@ -213,6 +217,11 @@ class TopicCamera:
         if not math.isclose(width / height, size[0] / size[1], rel_tol=0.01):
             raise InputError(f"has {(width, height)} pixels, the image {size}; align it")
         return cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST_EXACT), lens
+
+
+@lru_cache(maxsize=1)
+def _camera_of(info: bytes, image_topic: str) -> tuple[Intrinsics, tuple[int, int]]:
+    return camera_of(deserialize_message(info, CameraInfo), is_rectified(image_topic))
 
 
 def _lead(depth: _Arrival, image: _Arrival) -> float:

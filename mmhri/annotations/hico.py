@@ -49,31 +49,39 @@ def _read_mat(path: Path, names: Sequence[str]) -> dict:
 
 
 def _table(files: Sequence[str], classes: list[tuple[str, str]], rows: list[Row]) -> TripletTable:
-    objects, verbs = (sorted(set(names)) for names in zip(*classes))
-    pairs = [(objects.index(thing), verbs.index(verb)) for thing, verb in classes]
-    known = dict(enumerate(pairs))
-    triplets = [(*row[:3], *known.get(row[3], (-1, -1)), 1) for row in rows]
+    """``classes`` has the object and verb of each of the 600, which the rows refer to."""
+    objects = sorted({name for name, _ in classes})
+    verbs = sorted({verb for _, verb in classes})
+    pairs = [(objects.index(name), verbs.index(verb)) for name, verb in classes]
+    pair_of, unknown = dict(enumerate(pairs)), (-1, -1)  # which the table refuses
+    triplets = [
+        (picture, human_box, object_box, *pair_of.get(hoi, unknown), 1)
+        for picture, human_box, object_box, hoi in rows
+    ]
     actions = [join_role(verb, "obj") for verb in verbs]
     table = TripletTable.from_rows(files, objects, actions, triplets, pairs)
     return replace(table, human_boxes=table.human_boxes - 1, object_boxes=table.object_boxes - 1)
 
 
-def _interactions(images: np.ndarray) -> Iterator[tuple[int, Any]]:
-    for picture, image in enumerate(images):
-        yield from ((picture, hoi) for hoi in np.atleast_1d(image["hoi"]))
+def _interactions(images: np.ndarray) -> Iterator[tuple[int, int, Any]]:
+    """Give (picture, class from 0, MATLAB's record). SciPy makes a list of one a scalar."""
+    for picture, image in enumerate(np.atleast_1d(images)):
+        for record in np.atleast_1d(image["hoi"]):
+            yield picture, int(record["id"]) - 1, record
+
+
+def _mat_boxes(boxes: np.ndarray) -> list[list[float]]:
+    return [[float(box[key]) for key in ("x1", "y1", "x2", "y2")] for box in np.atleast_1d(boxes)]
 
 
 def _mat_rows(images: np.ndarray) -> list[Row]:
     rows = []
-    for picture, hoi in _interactions(images):
-        if hoi["invis"]:
+    for picture, hoi, record in _interactions(images):
+        if record["invis"]:  # the picture shows it, but no pair of boxes can be drawn
             continue
-        humans, things = (
-            [[float(box[k]) for k in ("x1", "y1", "x2", "y2")] for box in np.atleast_1d(hoi[key])]
-            for key in ("bboxhuman", "bboxobject")
-        )
-        links = np.reshape(hoi["connection"], (-1, 2)).astype(int) - 1
-        rows += [(picture, humans[h], things[o], int(hoi["id"]) - 1) for h, o in links]
+        humans, objects = _mat_boxes(record["bboxhuman"]), _mat_boxes(record["bboxobject"])
+        links = np.reshape(record["connection"], (-1, 2)).astype(int) - 1  # human and object
+        rows += [(picture, humans[human], objects[target], hoi) for human, target in links]
     return rows
 
 
@@ -81,12 +89,14 @@ def _from_mat(path: Path, split: str) -> HICO:
     content = _read_mat(path, ["bbox_train", f"bbox_{split}", "list_action"])
     classes = [(str(each["nname"]), str(each["vname"])) for each in content["list_action"]]
     images = np.atleast_1d(content[f"bbox_{split}"])
-    counts: Counter = Counter()
-    for _, hoi in _interactions(np.atleast_1d(content["bbox_train"])):
-        counts[int(hoi["id"]) - 1] += 0 if hoi["invis"] else np.size(hoi["connection"]) // 2
     table = _table([str(image["filename"]) for image in images], classes, _mat_rows(images))
-    shown = [(picture, table.pairs[int(h["id"]) - 1][0]) for picture, h in _interactions(images)]
-    rare = [index for index in range(len(classes)) if counts[index] < RARE_BELOW]
+    shown = [(picture, table.pairs[hoi][0]) for picture, hoi, _ in _interactions(images)]
+
+    training_pairs: Counter = Counter()
+    for _, hoi, record in _interactions(content["bbox_train"]):
+        if not record["invis"]:
+            training_pairs[hoi] += np.size(record["connection"]) // 2
+    rare = [hoi for hoi in range(len(classes)) if training_pairs[hoi] < RARE_BELOW]
     return HICO(table, path, rare, np.reshape(shown, (-1, 2)))
 
 

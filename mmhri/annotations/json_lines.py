@@ -14,7 +14,11 @@ from mmhri.runtime.interactions.detector import NOTHING, join_role
 
 
 def _distinct(names: list[str]) -> list[str]:
-    return sorted({plain_name(name): name for name in reversed(names)}.values(), key=plain_name)
+    """Keep the first spelling of each name, in alphabetical order."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(plain_name(name), name)
+    return [spellings[name] for name in sorted(spellings)]
 
 
 def _rows(path: PathLike, files: dict, objects: dict, verbs: dict) -> Iterator[tuple]:
@@ -27,10 +31,11 @@ def _rows(path: PathLike, files: dict, objects: dict, verbs: dict) -> Iterator[t
             frame = record.get("frame")
             picture = files[f"{record['source']}#{frame}" if frame else record["source"]]
             for each in record["interactions"]:
-                thing = each.get("object")
-                label = objects[(each.get("object_label") or "object") if thing else NOTHING]
-                verb = verbs[each["verb"], each.get("role") or ("obj" if thing else None)]
-                yield picture, each["human"], thing or NO_BOX, label, verb, each.get("score", 1)
+                box = each.get("object")
+                name = (each.get("object_label") or "object") if box else NOTHING
+                role = each.get("role") or ("obj" if box else None)
+                label, verb = objects[name], verbs[each["verb"], role]
+                yield picture, each["human"], box or NO_BOX, label, verb, each.get("score", 1)
 
 
 def read_json_lines(path: PathLike) -> TripletTable:

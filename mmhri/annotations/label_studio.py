@@ -52,19 +52,19 @@ def task(name: str, size: Sequence[int], interactions: Sequence[Interaction]) ->
 
     for each in interactions:
         human = region(each.human, HUMAN)
-        thing = None if each.object is None else region(each.object, str(each.object_label))
-        links.setdefault((human, thing), []).append(join_role(each.verb, each.role))
+        target = None if each.object is None else region(each.object, str(each.object_label))
+        links.setdefault((human, target), []).append(join_role(each.verb, each.role))
 
     def tagged(key: tuple, control: str, kind: str, values: list[str]) -> dict:
         value = {**regions[key]["value"], kind: values}
         return dict(regions[key], from_name=control, type=kind, value=value)
 
     result = [tagged(key, "label", "rectanglelabels", [key[-1]]) for key in regions]
-    for (human, thing), verbs in links.items():
-        if thing is None:
+    for (human, target), verbs in links.items():
+        if target is None:
             result.append(tagged(human, "alone", "choices", verbs))
         else:
-            ends = dict(from_id=regions[human]["id"], to_id=regions[thing]["id"])
+            ends = dict(from_id=regions[human]["id"], to_id=regions[target]["id"])
             result.append(dict(ends, type="relation", direction="right", labels=verbs))
     data = dict(image=LOCAL_FILES + quote(name), source=name)
     return dict(data=data, predictions=[dict(model_version="mmhri", result=result)])
@@ -85,13 +85,15 @@ def _interactions(result: list[dict]) -> Iterator[Interaction]:
             for verb in each["value"]["choices"]:
                 yield Interaction(boxes[each["id"]], None, None, *split_role(verb), 1.0)
         elif each["type"] == "relation":
-            human, thing = each["from_id"], each["to_id"]
-            if labels[thing] == HUMAN and (labels[human] != HUMAN or each["direction"] == "left"):
-                human, thing = thing, human
+            human, target = each["from_id"], each["to_id"]
+            if labels[target] == HUMAN and (labels[human] != HUMAN or each["direction"] == "left"):
+                human, target = target, human
             if not each.get("labels"):
-                raise InputError(f"has a relation to a {labels[thing]} with no verb")
+                raise InputError(f"has a relation to a {labels[target]} with no verb")
             for verb in each["labels"]:
-                yield Interaction(boxes[human], boxes[thing], labels[thing], *split_role(verb), 1.0)
+                yield Interaction(
+                    boxes[human], boxes[target], labels[target], *split_role(verb), 1.0
+                )
 
 
 def read_task(content: dict) -> tuple[str, list[Interaction], bool]:

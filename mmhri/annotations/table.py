@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, Collection, Iterable, Sequence
@@ -17,14 +18,14 @@ ROWS_AT_ONCE = 128  # few enough to be freed before the garbage collector looks 
 
 
 def _arrays(rows: list[tuple], files: Collection[str]) -> tuple[np.ndarray, ...]:
-    pictures, humans, things, labels, actions, scores = zip(*rows) if rows else [()] * 6
-    if {*map(len, humans), *map(len, things)} - {4}:
-        odd = next(row[0] for row in rows if {len(row[1]), len(row[2])} != {4})
-        raise InputError(f"{list(files)[odd]} has a box that is not [x1, y1, x2, y2]")
+    pictures, humans, objects, labels, actions, scores = zip(*rows) if rows else [()] * len(COLUMNS)
+    if {*map(len, humans), *map(len, objects)} - {4}:
+        faulty = next(p for p, h, o in zip(pictures, humans, objects) if not len(h) == len(o) == 4)
+        raise InputError(f"{list(files)[faulty]} has a box that is not [x1, y1, x2, y2]")
     return (
         np.array(pictures, int),
         np.fromiter(chain.from_iterable(humans), float).reshape(-1, 4),
-        np.fromiter(chain.from_iterable(things), float).reshape(-1, 4),
+        np.fromiter(chain.from_iterable(objects), float).reshape(-1, 4),
         np.array(labels, int),
         np.array(actions, int),
         np.array(scores, float),
@@ -139,7 +140,7 @@ class TripletTable:
 
 def plain_name(name: str) -> str:
     """Spell a class so that ``Dining_Table`` and ``dining table`` are one."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
 def positions(names: Sequence[str], among: Sequence[str]) -> np.ndarray:

@@ -62,24 +62,8 @@ def source_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in ("color_topic", "depth_topic", "rotate", "fps")}
 
 
-add_topics, topics_of = add_source_options, source_options
-
-
 def comma_list(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
-
-
-def refuse_clashes(inputs: Sequence[PathLike], outputs: Sequence[PathLike | None]) -> None:
-    """Stop before an output replaces an input or another output."""
-    from mmhri.runtime import InputError
-
-    taken = {os.path.realpath(path) for path in inputs}
-    for path in outputs:
-        if path is None or path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
-            continue
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{path}: would overwrite an input or another output")
-        taken.add(os.path.realpath(path))
 
 
 def guard_outputs(inputs: Sequence[PathLike | None], live: bool = False, **outputs: Any) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
@@ -70,31 +71,43 @@ def _finder(recordings: dict[str, _Recording]) -> Callable[[str], _Recording]:
     return find
 
 
+def _finite(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise InputError(f"expected a number, got {value}")
+    return number
+
+
+def _add_line(record: dict, recording: _Recording) -> None:
+    """Other systems' events may leave out ``type`` and ``score``."""
+    time = _finite(record["time"])
+    recording.seconds = max(recording.seconds, time)
+    kind = plain_label(record.get("type", "gesture" if "label" in record else "pose"))
+    if kind == "gesture":
+        if record.get("label") in (None, ""):
+            raise InputError("a gesture has no label")
+        label = plain_label(str(record["label"]))
+        recording.events.append((time, label, _finite(record.get("score", 1))))
+    elif "scores" in record:
+        scores = {plain_label(label): _finite(each) for label, each in record["scores"].items()}
+        recording.frames.append((time, scores))
+
+
 def _add_predictions(path: PathLike, find: Callable[[str], _Recording]) -> None:
     for number, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
-        with blamed_on(f"{path}: line {number}", "an event or a pose"):
-            record = json.loads(line)
-            recording, time = find(record["source"]), float(record["time"])
-            recording.seconds = max(recording.seconds, time)
-            if "label" in record and record.get("type", "gesture") == "gesture":
-                label, score = plain_label(str(record["label"])), float(record.get("score", 1))
-                recording.events.append((time, label, score))
-            elif record.get("type") == "gesture":
-                raise InputError("a gesture has no label")
-            elif "scores" in record:
-                scores = {plain_label(label): score for label, score in record["scores"].items()}
-                recording.frames.append((time, scores))
+        if not line.isspace():
+            with blamed_on(f"{path}: line {number}", "an event or a pose"):
+                record = json.loads(line)
+                _add_line(record, find(record["source"]))
 
 
 def _frame_ap(recordings: list[_Recording], labels: list[str]) -> float:
     scores, truth = [], []
     for recording in recordings:
         times = np.array([time for time, _ in recording.frames])
-        truth.append(np.zeros((len(times), len(labels)), bool))
+        inside = np.zeros((len(times), len(labels)), bool)  # (frames, labels)
         for start, end, label in recording.spans:
-            truth[-1][(times >= start) & (times <= end), labels.index(label)] = True
+            inside[(times >= start) & (times <= end), labels.index(label)] = True
+        truth.append(inside)
         scores += [[named.get(label, 0.0) for label in labels] for _, named in recording.frames]
     return calibrated_ap(np.array(scores, float), np.concatenate(truth))
 

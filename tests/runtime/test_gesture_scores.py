@@ -71,6 +71,8 @@ def test_the_evaluate_command(mmhri, refused, tmp_path):
     for line in ("P_trig: 33.33", "R_trig: 50.00", "F1: 40.00", "start to event: 0.50"):
         assert line in out
     refused(write(("c.mp4", 2, "wave")), "line 1", "c.mp4")
+    refused(write(("a.mp4", float("nan"), "wave")), "line 1", "expected a number")
+    refused(write(("a.mp4", 2, None)), "line 1", "no label")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # the second is PowerShell's

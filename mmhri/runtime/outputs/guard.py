@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Hashable, Iterable
 
@@ -52,7 +53,7 @@ def check_outputs(
     for kind, path in outputs:
         if path == "-" or is_stream(path):
             continue
-        if not os.path.exists(path) and safe_name(path) != str(path):
+        if re.match(r"\w\w+:[/\\]", str(path)):  # a URL, and not a Windows drive
             raise InputError(f"{safe_name(path)}: expected the name of a file to write")
         identity = _identity(path)
         if identity in read or identity in written:

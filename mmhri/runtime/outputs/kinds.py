@@ -12,14 +12,14 @@ from mmhri.runtime.outputs.pictures import is_drawn_picture
 from mmhri.runtime.outputs.video import VIDEO_SUFFIXES, is_drawn_video
 from mmhri.runtime.sources.rgbd_folder import MANIFEST
 
-HEAD_BYTES = 1 << 16
+HEAD_BYTES = 1 << 20
 # The keys that tell each kind of JSON Lines, the most particular first.
 LINE_KEYS = {
-    "training_set": {"source", "interactions", "labelled_by"},
-    "interactions": {"source", "frame", "interactions"},
-    "poses": {"source", "frame", "keypoints"},
+    "training_set": {"interactions", "labelled_by"},
+    "interactions": {"frame", "interactions"},
+    "poses": {"frame", "keypoints"},
     "events": {"time", "type"},
-    "annotations": {"source", "interactions"},
+    "annotations": {"interactions"},
 }
 CHECKPOINT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 
@@ -36,7 +36,7 @@ def _holds(path: Path, text: bytes) -> bool:
 
 def _lines_kind(path: Path) -> str | None:
     """Go by the keys on the first two lines, since a power cut may have torn the first."""
-    lines = [line for line in _head(path).split(b"\n")[:2] if line.startswith(b'{"')]
+    lines = [line for line in _head(path).split(b"\n")[:2] if line.startswith(b'{"source":')]
     keys = {key.decode() for line in lines for key in re.findall(rb'"(\w+)": ?', line)}
     return next((kind for kind, needed in LINE_KEYS.items() if needed <= keys), None)
 

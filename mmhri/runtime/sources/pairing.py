@@ -14,8 +14,11 @@ def nearest_pairs(
     depths, start = iter(depths), None
     nearest, following = next(depths, None), next(depths, None)
     for time, color in colors:
-        while nearest and following and following[0] - time <= time - nearest[0]:
-            nearest, following = following, next(depths, None)
         start = time if start is None else start
-        close = nearest is not None and abs(nearest[0] - time) <= FARTHEST_PAIR
-        yield time - start, color, nearest[1] if nearest and close else None
+        if nearest is None:
+            yield time - start, color, None
+            continue
+        while following is not None and following[0] - time <= time - nearest[0]:
+            nearest, following = following, next(depths, None)
+        depth_time, depth = nearest
+        yield time - start, color, depth if abs(depth_time - time) <= FARTHEST_PAIR else None

@@ -25,7 +25,7 @@ UNIX_MILLISECONDS = 1e11  # as seconds, this is the year 5138
 
 # ``joints.body_size`` in metres: about 0.25 for a toddler, and 0.65 for a very tall adult.
 USUAL_SIZE = 0.48
-POSSIBLE_SIZES = (0.19, 0.85)  # for the median over several frames
+POSSIBLE_SIZES = (0.19, 0.75)  # for the median over several frames
 ABSURD_SIZES = (0.13, 1.3)  # one frame beyond these is enough
 FEWEST_SIZES, ENOUGH_SIZES = 5, 30  # frames
 CLEARLY_SEEN = 0.5  # the score of a shoulder that can be measured from

@@ -124,8 +124,8 @@ def test_nothing_is_added_to_a_recording_that_would_change_it(folder):
         "convert offered.jsonl export.json",
         "convert offered.jsonl intrinsic.json",
         "convert export.json events.jsonl",
-        "teach photos --out filmed.mp4 --force",
-        "teach photos --out hoi.mmhri --force",
+        "teach lesson --out filmed.mp4 --force",
+        "teach lesson --out hoi.mmhri --force",
         "record photo.jpg --out take",
         "demo --out other",
     ],
@@ -137,6 +137,8 @@ def test_every_command_obeys(files, mmhri, monkeypatch, command):
     (files / "other").mkdir()
     for name in ("a.jpg", "demo.mp4"):
         (files / "other" / name).write_bytes((files / "photo.jpg").read_bytes())
+    (files / "lesson/wave").mkdir(parents=True)
+    (files / "lesson/wave/a.mp4").touch()
     monkeypatch.chdir(files)
     before, result = contents(), mmhri(*command.split())
     if "needs the extra" in result.err:

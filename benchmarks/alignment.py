@@ -56,6 +56,12 @@ def main() -> None:
     theirs, ours = rs.align(rs.stream.color), aligner_of(rs, profile)
     print("SDK:  ", measure(lambda: theirs.process(frames)))
     print("mmhri:", measure(lambda: ours(to_metres(raw, scale))))
+    truth = np.array(theirs.process(frames).get_depth_frame().get_data()) * scale
+    found = ours(to_metres(raw, scale))
+    both = (found > 0) & (truth > 0)
+    median, high = 100 * np.percentile(np.abs(found[both] / truth[both] - 1), [50, 95])
+    print(f"Filled: {both.sum() / (truth > 0).sum():.1%}")
+    print(f"Difference: median {median:.2f}%, 95th percentile {high:.2f}%")
     pipeline.stop()
 
 

@@ -41,7 +41,7 @@ def _host_in(address: str) -> re.Match | None:
 def _safe_path(text: str) -> str:
     """Keep a path up to its first unknown segment, and the safe parameters that follow it."""
     path, _, query = text.partition("?")
-    kept = []
+    kept: list[str] = []
     for segment in path.split("/"):
         if not SAFE_SEGMENT.fullmatch(segment):
             return "/".join([*kept, HIDDEN])

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -189,3 +190,13 @@ def test_a_sideways_camera_gives_the_gesture_with_rotate(mmhri, scene, tmp_path)
     assert [event["label"] for event in mmhri("run", tmp_path, "--rotate", 90).lines] == [
         "raise_right"
     ]
+
+
+@pytest.mark.parametrize("scale", [0.2, 2, 5])
+def test_real_people_are_a_ruler(data, scale):
+    pipeline, frames = Pipeline(), list(islice(open_source(data / "realsense/two_people"), 8))
+    assert [pipeline.update(frame) for frame in frames][-1].pose.keypoints_3d is not None
+    pipeline.reset()
+    with pytest.raises(InputError, match="depth_scale"):
+        for frame in frames:
+            pipeline.update(replace(frame, depth=frame.depth * scale))

@@ -218,18 +218,16 @@ class BundleTask(BaseTask):
         """Give a float32 bundle the deploy config's precision, as calibrated on some examples."""
         settings, graphs = dict(bundle.settings, precision=self.precision), {}
         signed = get_backend(self.deploy_cfg).value == "tensorrt"
-        ranges = self.deploy_cfg.get("int8_ranges")
         for name, (part, _) in self.parts.items():
-            model = onnx.load_from_string(folded(bundle.graphs[name]))
-            inputs = [example[part] for example in examples]
+            graph, inputs = bundle.graphs[name], [example[part] for example in examples]
             if self.precision == "int8":
-                sites = quantization.int8_sites(model, self.deploy_cfg.int8_layers)
-                ranges = ranges or precision.measure_ranges(model, sites, inputs).mean(0).tolist()
-                quantization.as_int8(model, dict(zip(sites, ranges, strict=True)), signed)
-                settings.update(int8_ranges=ranges, cpu_only=not signed)
-            if self.precision == "float16":
+                layers = self.deploy_cfg.int8_layers
+                graphs[name] = quantization.int8_convolutions(graph, layers, inputs, signed)
+                settings.update(cpu_only=not signed)
+            else:
+                model = onnx.load_from_string(folded(graph))
                 precision.as_float16(model, inputs)
-            graphs[name] = model.SerializeToString()
+                graphs[name] = model.SerializeToString()
         return Bundle(self.kind, settings, graphs)
 
     def build_backend_model(

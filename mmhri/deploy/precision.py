@@ -12,23 +12,6 @@ from mmhri.runtime.engines import available_cores, load_engine
 from mmhri.runtime.engines.float16 import SAFE_IN_FLOAT16, Float16Plan
 
 
-def measure_ranges(
-    model: onnx.ModelProto, names: Sequence[str], examples: Iterable[Sequence[np.ndarray]]
-) -> np.ndarray:
-    """Give (examples, tensors, 2): each tensor's lowest and highest value on each example."""
-    probe = onnx.ModelProto()
-    probe.CopyFrom(model)
-    del probe.graph.output[:]
-    for name in names:
-        for operator in ("ReduceMin", "ReduceMax"):
-            probe.graph.node.append(
-                helper.make_node(operator, [name], [name + operator], keepdims=0)
-            )
-            probe.graph.output.append(helper.make_empty_tensor_value_info(name + operator))
-    engine = load_engine(probe.SerializeToString(), "onnxruntime", available_cores())
-    return np.array([np.reshape(engine(*example), (-1, 2)) for example in examples])
-
-
 def float16_peaks(
     model: onnx.ModelProto, examples: Iterable[Sequence[np.ndarray]]
 ) -> dict[str, float]:
@@ -37,7 +20,16 @@ def float16_peaks(
     names = sorted(
         {name for node in plan.chosen.values() for name in (*plan.operands(node), *node.output)}
     )
-    peaks = np.abs(measure_ranges(model, names, examples)).max(axis=(0, 2))
+    measuring = onnx.ModelProto()
+    measuring.CopyFrom(model)
+    del measuring.graph.output[:]
+    for name in names:
+        size, peak = f"{name}.size", f"{name}.peak"
+        measuring.graph.node.append(helper.make_node("Abs", [name], [size]))
+        measuring.graph.node.append(helper.make_node("ReduceMax", [size], [peak], keepdims=0))
+        measuring.graph.output.append(helper.make_empty_tensor_value_info(peak))
+    engine = load_engine(measuring.SerializeToString(), "onnxruntime", available_cores())
+    peaks = np.max([engine(*example) for example in examples], axis=0)
     return dict(zip(names, peaks.tolist(), strict=True))
 
 

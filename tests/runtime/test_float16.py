@@ -1,9 +1,13 @@
 """Float16 on the device. ONNX's reference evaluator judges it, since it really rounds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from mmhri.runtime.engines import load_engine, probe
+from mmhri.runtime.engines.bundle import INT8, Bundle
+from mmhri.runtime.people.tracking import Tracker
 
 onnx = pytest.importorskip("onnx")
 float16 = pytest.importorskip("mmhri.runtime.engines.float16")
@@ -109,3 +113,19 @@ def test_the_probe_passes_in_float16():
 
     evaluator = ReferenceEvaluator(float16.lowered(probe.GRAPH.read_bytes()))
     probe.check(lambda pixels: evaluator.run(None, dict(pixels=pixels)))
+
+
+def test_the_shipped_pose_model_finds_the_same_joints_once_converted(scene):
+    """On a robot's Python this meets an older onnx. A CPU drops most of the rounding."""
+    bundle = Bundle.load("default", "pose")
+    graphs = {
+        name: float16.lowered(graph)
+        for name, graph in bundle.graphs.items()
+        if not name.endswith(INT8)
+    }
+    assert all(graphs.values()), "a GPU would run a graph in float32; export with store_float16"
+    actual, expected = (
+        Tracker.from_bundle(each, "onnxruntime").update(replace(scene.filmed[0], still=True))
+        for each in (replace(bundle, graphs=graphs), bundle)
+    )
+    assert actual.keypoints == pytest.approx(expected.keypoints, abs=0.5)

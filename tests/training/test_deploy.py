@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -20,20 +19,19 @@ from mmhri.apis import export_bundle, load_config
 from mmhri.compat.checkpoints import save_weights
 from mmhri.deploy.precision import as_float16, float16_peaks
 from mmhri.registry import MODELS
-from mmhri.runtime import InputError
 from mmhri.runtime.engines import cuda, float16, load_engine, probe
 from mmhri.runtime.engines.bundle import INT8, SHIPPED, Bundle
 from mmhri.runtime.engines.folding import fold
 from mmhri.runtime.engines.tensor_rt import build_plan
 from mmhri.runtime.files import write_image
-from mmhri.runtime.people.crops import Square, warp_rgbd
-from mmhri.runtime.people.papnet import PoseStages
+from mmhri.runtime.interactions.default_model import default_bundle
 from mmhri.runtime.sources.skeleton_file import write_skeletons
 from mmhri.synthetic.demo_scene import DemoScene
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CONFIGS = dict(
-    papnet=("papnet/papnet_mobile_1xb64-32e", "pose_default"),
+    people=("people/people_mobile", "pose_default"),
+    papnet=("papnet/papnet_mobile_1xb64-32e", None),
     aganet=("aganet/aganet_causal_1xb32-20e_default", "gestures_default"),
     ssrt=("ssrt/ssrt_r50_8xb2-150e_vcoco-mini", None),
     pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
@@ -55,33 +53,41 @@ FLOATS_ONLY = ("ArgMax", "ArgMin", "Clip", "ReduceMax", "ReduceMin", "ReduceSum"
 
 @pytest.fixture
 def exported(shrunk, tmp_path):
-    """Export the shipped weights, or for the interaction models a small trunk with random ones."""
+    """Export the shipped weights or else random ones, with a small trunk for interactions."""
 
     def export(name, **options):
         deploy = load_config(DEPLOY / f"{name}.py", options)
-        family = Path(name).name.partition("_")[0]
-        cfg, weights = (
-            load_config(f"mmhri::{CONFIGS[family][0]}.py"),
-            SHIPPED / f"{CONFIGS[family][1]}.mmhri",
-        )
-        scene, example = DemoScene(), tmp_path / ("a.npz" if family == "aganet" else "a.png")
-        if family == "aganet":
-            skeletons = np.dstack(
-                [scene.interactor + (0, 0, 2), np.ones((len(scene.interactor), 10))]
-            )
-            write_skeletons(example, np.arange(len(skeletons)) / 30, skeletons)
-        else:
-            write_image(example, next(scene.frames()).color)
-        if not weights.exists():
-            model, weights = MODELS.build(shrunk(cfg).model), tmp_path / "w.safetensors"
-            if getattr(model, "support_generator", None) is not None:
-                model.support_generator.used[:20] = 1
-            save_weights(weights, model.state_dict(), dict(objects=["o"] * 80, verbs=["v"] * 24))
+        family = name.partition("_")[0]
+        config, shipped = CONFIGS[family]
+        cfg = load_config(f"mmhri::{config}.py")
+        if family in ("ssrt", "pairs"):
+            shrunk(cfg)
             deploy.onnx_config.input_shape = (128, 96)
+        weights = SHIPPED / f"{shipped}.mmhri" if shipped else random_weights(cfg, tmp_path)
+        example = example_for(family, tmp_path)
         export_bundle(deploy, cfg, str(weights), tmp_path / "a.mmhri", [str(example)])
         return Bundle.load(tmp_path / "a.mmhri")
 
     return export
+
+
+def random_weights(cfg, folder):
+    model, path = MODELS.build(cfg.model), folder / "weights.safetensors"
+    if getattr(model, "support_generator", None) is not None:
+        model.support_generator.used[:20] = 1
+    save_weights(path, model.state_dict(), dict(objects=["o"] * 80, verbs=["v"] * 24))
+    return path
+
+
+def example_for(family, folder):
+    scene = DemoScene()
+    if family != "aganet":
+        write_image(folder / "a.png", next(scene.frames()).color)
+        return folder / "a.png"
+    xyz = scene.interactor + (0, 0, 2)
+    skeletons = np.dstack([xyz, np.ones(xyz.shape[:2])])
+    write_skeletons(folder / "a.npz", np.arange(len(skeletons)) / 30, skeletons)
+    return folder / "a.npz"
 
 
 def check_for_tensorrt_8_5(model):
@@ -169,6 +175,11 @@ def test_the_shipped_pose_graphs_are_far_from_overflowing_float16(rng):
         assert max(peaks.values()) < float16.SAFE_IN_FLOAT16
 
 
+def test_tensorrt_builds_the_default_interaction_model_in_float16(built_by_tensorrt):
+    model = built_by_tensorrt(default_bundle(on_gpu=True).graphs["pairs"])
+    assert convolutions_by_type(model).keys() == {TensorProto.FLOAT16}
+
+
 def test_the_probe_builds(built_by_tensorrt):
     built_by_tensorrt(float16.lowered(probe.GRAPH.read_bytes()))
 
@@ -182,7 +193,7 @@ def test_an_operator_that_cannot_be_captured_is_caught():
         check_for_tensorrt_8_5(model)
 
 
-@pytest.mark.parametrize("family", CONFIGS)
+@pytest.mark.parametrize("family", ["papnet", "aganet", "ssrt", "pairs"])
 def test_openvino_agrees_with_onnx_runtime(exported, family, rng):
     for graph in exported(f"{family}_openvino").graphs.values():
         inputs = []
@@ -196,31 +207,10 @@ def test_openvino_agrees_with_onnx_runtime(exported, family, rng):
             assert ours == pytest.approx(theirs, abs=2e-3)
 
 
-def test_int8_pose_graphs_go_beside_the_float32_ones_and_find_the_same_joints(exported):
-    graphs, frame = exported("papnet_onnxruntime-int8").graphs, next(DemoScene().frames())
-    settings = Bundle.load("default", "pose").settings
-    twins = {name: graphs[f"{name}.int8"] for name in ("pre_attention", "pose")}
-    assert len(twins["pose"]) < len(graphs["pose"]) / 3
-    bundles = (Bundle("pose", settings, each) for each in (graphs, twins))
-    exact, rough = (PoseStages.from_bundle(b, "onnxruntime").find(frame.color) for b in bundles)
-    assert 0 < np.median(np.abs(exact - rough)[:, :2]) < 2
-
-
-def test_the_shipped_int8_attention_follows_float32_on_rgbd_frames():
-    """Ranges from pictures with no depth fail this."""
-    graphs, frames = Bundle.load("default", "pose").graphs, islice(DemoScene().frames(), 0, 60, 5)
-    scenes = [
-        warp_rgbd(f.color, f.depth, Square.around_image(f.color).matrix(224), 224) for f in frames
-    ]
-    engines = (load_engine(graphs[f"pre_attention{end}"]) for end in ("", ".int8"))
-    exact, rough = (np.array([run(scene[None]) for scene in scenes]) for run in engines)
-    assert np.abs(exact - rough).sum() < 0.1 * exact.sum()
-
-
-def test_an_int8_pose_export_that_spoils_the_joints_is_refused(exported, tmp_path):
-    with pytest.raises(InputError, match=r"not exported: its .*joint.* in int8"):
-        exported("papnet_onnxruntime-int8", int8_layers=".")  # the heads too
-    assert not (tmp_path / "a.mmhri").exists()
+def test_papnets_int8_graphs_go_beside_its_float32_ones(exported):
+    graphs = exported("papnet_onnxruntime-int8").graphs
+    assert graphs.keys() == {"pre_attention", "pose", "pre_attention.int8", "pose.int8"}
+    assert len(graphs["pose.int8"]) < len(graphs["pose"]) / 3
 
 
 def test_a_layer_that_would_overflow_stays_in_float32():

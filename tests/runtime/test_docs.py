@@ -24,7 +24,7 @@ def anchors(path):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_paths_and_commands(page):
     text = (ROOT / page).read_text("utf-8")
-    for link, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+    for link, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", text):
         target = (ROOT / page).parent / link if link else ROOT / page
         assert target.exists()
         assert not anchor or anchor in anchors(target)

@@ -19,17 +19,8 @@ from mmhri.runtime.sources import is_recording
 from mmhri.runtime.sources.skeleton_file import Track
 
 NOT_RECORDINGS = {
-    ".csv",
-    ".txt",
-    ".md",
-    ".json",
-    ".jsonl",
-    ".db",
-    ".ini",
-    ".mmhri",
-    ".xlsx",
-    ".pdf",
-}
+    ".csv", ".txt", ".md", ".json", ".jsonl", ".db", ".ini", ".mmhri", ".xlsx", ".pdf",
+}  # fmt: skip
 HOLD_OUT_EVERY = 5
 OVERRUN = 0.5  # seconds by which a span may pass the last frame
 
@@ -96,36 +87,39 @@ def _timed(table: Path, negatives: Collection[str]) -> Iterator[Example]:
             yield Example(recording, None)
 
 
+def _span_tables(data: Path, entries: list[Path]) -> list[Path]:
+    """Find the CSV files: the path itself, those in it, and those inside its recordings."""
+    recordings = [path for path in entries if path.is_dir() and is_recording(path)]
+    inner = [path for recording in recordings for path in _visible(recording)]
+    return [path for path in (data, *entries, *inner) if path.suffix.lower() == ".csv"]
+
+
 def find_examples(data: Path, negative: Collection[str]) -> Examples:
     """Take a spans CSV, or a folder of such files, of recordings with one, and of label folders."""
     negatives, found = {"none", *map(plain_label, negative)}, Examples()
     entries = _visible(data) if existing(data).is_dir() else []
     folders = [path for path in entries if path.is_dir()]
-    inner = [path for folder in folders for path in _visible(folder) if is_recording(folder)]
-    tables = [path for path in (data, *entries, *inner) if path.suffix.lower() == ".csv"]
-    found.examples = [example for table in tables for example in _timed(table, negatives)]
-    timed = {example.recording.resolve() for example in found.examples}
-    spellings: dict[str, str] = {}
+    tables = _span_tables(data, entries)
+    folder_names = {plain_label(folder.name) for folder in folders}
+    for name in negative:
+        if plain_label(name) not in folder_names and not tables:
+            raise InputError(f"{data}: has no folder {name} for --negative")
+    examples = [example for table in tables for example in _timed(table, negatives)]
+    timed = {example.recording.resolve() for example in examples}
+    spellings: dict[str, str] = {}  # a label is spelt as the first folder that has it
     for folder in folders:
         recordings = [folder] if is_recording(folder) else list(_recordings_in(folder))
-        if any(path.resolve() in timed for path in recordings) or recordings == [folder]:
-            unlisted = (path for path in recordings if path.resolve() not in timed)
+        unlisted = [path for path in recordings if path.resolve() not in timed]
+        is_label_folder = unlisted == recordings != [folder]
+        if not is_label_folder:
             found.left_out += [f"{path}: no spans file lists it" for path in unlisted]
             continue
-        name = unicodedata.normalize("NFC", folder.name)
-        label = (
-            None
-            if plain_label(name) in negatives
-            else spellings.setdefault(plain_label(name), name)
-        )
-        found.examples += [Example(path, label) for path in recordings]
-    found.examples = [
-        replace(e, label=spellings.get(e.label or "", e.label)) for e in found.examples
-    ]
+        name, label = unicodedata.normalize("NFC", folder.name), None
+        if plain_label(name) not in negatives:
+            label = spellings.setdefault(plain_label(name), name)
+        examples += [Example(path, label) for path in recordings]
+    found.examples = [replace(e, label=spellings.get(e.label or "", e.label)) for e in examples]
     found.labels = {*spellings.values(), *(e.label for e in found.examples if e.label)}
-    named = {plain_label(folder.name) for folder in folders}
-    for name in (name for name in negative if plain_label(name) not in named and not tables):
-        raise InputError(f"{data}: has no folder {name} for --negative")
     if not found.labels:
         raise InputError(f"{data}: holds neither a folder of clips for a gesture nor a spans CSV")
     return found
@@ -158,12 +152,15 @@ def check_examples(found: Examples, tracks: Mapping[Path, Track | InputError]) -
     return {path: track for path, track in tracks.items() if isinstance(track, Track)}
 
 
+def _person(example: Example) -> str:
+    return example.recording.stem.partition("_")[0]
+
+
 def with_some_held_out(examples: list[Example]) -> list[Example]:
     """Hold out whole people if names like ``anna_3.mp4`` tell them apart, else a fifth."""
-    people = [example.recording.stem.partition("_")[0] for example in examples]
     labels_of = defaultdict(set)
-    for person, example in zip(people, examples, strict=True):
-        labels_of[person].add(example.label)
+    for example in examples:
+        labels_of[_person(example)].add(example.label)
     every_label = {example.label for example in examples} - {None}
     complete = sorted(
         person
@@ -171,13 +168,12 @@ def with_some_held_out(examples: list[Example]) -> list[Example]:
         if labels >= every_label and not person.isdecimal()
     )
     if len(complete) >= 3 and len(every_label) > 1:
-        held = set(complete[::-HOLD_OUT_EVERY][: max(len(complete) // HOLD_OUT_EVERY, 1)])
-        return [
-            replace(e, held_out=person in held) for person, e in zip(people, examples, strict=True)
-        ]
+        held = complete[-max(len(complete) // HOLD_OUT_EVERY, 1) :]
+        return [replace(example, held_out=_person(example) in held) for example in examples]
     counts: Counter = Counter()
     marked = []
     for example in examples:
         counts[example.label] += 1
+        # The second of each five, so that a label with two examples has one to check on.
         marked.append(replace(example, held_out=counts[example.label] % HOLD_OUT_EVERY == 2))
     return marked

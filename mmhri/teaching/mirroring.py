@@ -33,13 +33,14 @@ def _hands(streams: Sequence[dict]) -> dict[int, list[int]]:
     for stream, label, core in _cores(streams):
         xy = np.median(stream["skeletons"][core, :, :2], axis=0)
         gap = (xy[WRISTS[0], 1] - xy[WRISTS[1], 1]) / body_size(xy)
-        hands[label] += [int(np.sign(gap))] * int(abs(gap) > ONE_HANDED)
+        hands[label] += [int(np.sign(gap))] if abs(gap) > ONE_HANDED else []
     return hands
 
 
 def shows_either_hand(streams: Sequence[dict]) -> bool:
     hands = _hands(streams)
-    return sum(len(set(used)) == 2 for used in hands.values()) >= EITHER_HAND * len(hands) > 0
+    shown_with_each = sum(len(set(used)) == 2 for used in hands.values())
+    return shown_with_each > 0 and shown_with_each >= EITHER_HAND * len(hands)
 
 
 def mirror_twins(
@@ -63,11 +64,13 @@ def mirror_twins(
     shares = swaps / np.maximum(counts, 1)[:, None]
     twins = {name: mirrored_label(name) for name in classes if mirrored_label(name) != name}
     for a, b in combinations(range(len(classes)), 2):
-        if min(shares[a, b], shares[b, a]) >= TWINS and not {classes[a], classes[b]} & twins.keys():
+        unpaired = classes[a] not in twins and classes[b] not in twins
+        if unpaired and min(shares[a, b], shares[b, a]) >= TWINS:
             twins.update({classes[a]: classes[b], classes[b]: classes[a]})
     sided = {
         classes[label]
         for label, used in _hands(streams).items()
         if len(used) >= DELIBERATE and len(set(used)) == 1
     }
-    return twins if sided <= twins.keys() and set(twins.values()) <= set(classes) else None
+    lacks_a_twin = sided - twins.keys() or set(twins.values()) - set(classes)
+    return None if lacks_a_twin else twins

@@ -1,4 +1,4 @@
-"""Make one picture of the moments at which a video's events fired, as at the top of the README."""
+"""Make one picture of the moments at which a video's last events fired, as at the top of the README."""
 
 import argparse
 import json
@@ -6,9 +6,14 @@ import json
 import cv2
 import numpy as np
 
+from mmhri.cli.shared import guard_outputs
 from mmhri.runtime import open_source
-from mmhri.runtime.files import read_text, write_image
+from mmhri.runtime.files import read_text
 from mmhri.runtime.outputs.drawing import MIDDLE, draw_label
+from mmhri.runtime.outputs.pictures import write_drawing
+
+TILES = 4  # the last events
+SETTLING = 2  # frames after an event, by which the arm has come to rest
 
 
 def main() -> None:
@@ -18,13 +23,14 @@ def main() -> None:
     parser.add_argument("out")
     parser.add_argument("--caption", default="rendered scene")
     args = parser.parse_args()
-    wanted = [json.loads(line)["frame"] for line in read_text(args.events).splitlines()][:4]
+    guard_outputs([args.video, args.events], picture=args.out)
+    events = [json.loads(line) for line in read_text(args.events).splitlines()]
+    wanted = [event["frame"] + SETTLING for event in events][-TILES:]
     tiles = [frame.color for i, frame in enumerate(open_source(args.video)) if i in wanted]
     for tile in tiles:
         draw_label(tile, args.caption, tile.shape[1::-1], MIDDLE, 1.3)
-    write_image(
-        args.out, cv2.resize(np.hstack(tiles), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
-    )
+    strip = cv2.resize(np.hstack(tiles), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
+    write_drawing(args.out, strip)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from typing import Any, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from mmengine.dataset import BaseDataset
@@ -66,7 +67,7 @@ class MixedDataset:
             self.metainfo["pairs"] = sorted({p for d in self.datasets for p in d.metainfo["pairs"]})
         self.slots = [
             (dataset, index if count is None else None)
-            for dataset, count in zip(self.datasets, counts)
+            for dataset, count in zip(self.datasets, counts, strict=True)
             for index in range(len(dataset) if count is None else count)
         ]
 

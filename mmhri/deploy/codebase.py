@@ -14,6 +14,7 @@ import onnx
 import torch
 from mmdeploy.codebase.base import CODEBASE, BaseTask, MMCodebase
 from mmdeploy.utils import get_backend, get_ir_config
+from mmengine import Config
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import BaseModel
 from mmengine.registry import Registry
@@ -25,6 +26,7 @@ from mmhri.compat.checkpoints import load_weights
 from mmhri.deploy import precision, quantization
 from mmhri.deploy.exporter import add_task
 from mmhri.deploy.graphs import split_graphs
+from mmhri.engine.configs import sized_for
 from mmhri.engine.zoo import local_path
 from mmhri.registry import DATASETS, MODELS
 from mmhri.runtime.engines.bundle import Bundle
@@ -155,6 +157,9 @@ class BundleTask(BaseTask):
         return float(np.abs(expected - actual).max())
 
     def build_pytorch_model(self, model_checkpoint: str | None = None, **kwargs: Any) -> Traceable:
+        if model_checkpoint:
+            model_checkpoint = local_path(str(model_checkpoint))
+            self.model_cfg: Config = sized_for(self.model_cfg, model_checkpoint)
         config = deepcopy(self.model_cfg.model)
         config.pop("fast", None)  # engines do the same for themselves
         model = MODELS.build(config)
@@ -163,7 +168,7 @@ class BundleTask(BaseTask):
                 f"{self.model_cfg.filename}: the deploy config is for {self.model_type.__name__}, "
                 f"but this is {type(model).__name__}"
             )
-        names = load_weights(model, local_path(str(model_checkpoint))) if model_checkpoint else {}
+        names = load_weights(model, model_checkpoint) if model_checkpoint else {}
         if self.deploy_cfg.get("store_float16"):
             for weight in model.parameters():
                 weight.data = weight.data.half().float() if weight.dim() > 1 else weight.data

@@ -14,7 +14,7 @@ from mmengine import Config
 from tqdm import tqdm
 
 from mmhri.deploy.codebase import TASKS
-from mmhri.engine.configs import load_config, sized_for
+from mmhri.engine.configs import load_config
 from mmhri.engine.zoo import MIM, local_path
 from mmhri.runtime.engines import available_cores, is_usable, load_engine
 from mmhri.runtime.engines.bundle import INT8, Bundle
@@ -70,7 +70,6 @@ def export_bundle(
             validation data.
     """
     checkpoint = local_path(str(checkpoint))
-    model_cfg = sized_for(model_cfg, checkpoint)
     task = build_task_processor(model_cfg, deploy_cfg, "cpu")
     model = task.build_pytorch_model(checkpoint)
     examples = list(task.examples(inputs))

@@ -22,7 +22,7 @@ def draw_pose_sample(color: np.ndarray, sample: PoseDataSample) -> np.ndarray:
         weight = cv2.warpAffine(attention, matrix, color.shape[1::-1], flags=flags)
         image = spotlit(color, weight)
     found = sample.pred_instances
-    for xy, scores in zip(found.keypoints, found.keypoint_scores):
+    for xy, scores in zip(found.keypoints, found.keypoint_scores, strict=True):
         draw_skeleton(image, np.column_stack([xy, scores]))
     return image
 

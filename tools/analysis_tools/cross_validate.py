@@ -2,7 +2,7 @@
 
 The photographs are those of the first config's training and test data together. Each is scored by
 the model that did not train on its fold, and pair mAP is taken over all of them at once. The trunk
-sees each photograph once each way round. Finished scores are kept in the work dir, so an
+sees each photograph and its mirror image once. Finished scores are kept in the work dir, so an
 interrupted run goes on where it stopped.
 """
 
@@ -12,6 +12,7 @@ import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cache
 from itertools import batched
 from pathlib import Path
@@ -21,13 +22,14 @@ import numpy as np
 import torch
 from mmdet.structures import DetDataSample
 from mmengine import Config, DictAction, init_default_scope
-from mmengine.dataset import Compose
+from mmengine.dataset import Compose, pseudo_collate
 from mmengine.device import get_device
 from mmengine.logging import MMLogger
 from mmengine.optim import build_optim_wrapper
 from mmengine.runner import set_random_seed
 from mmengine.structures import InstanceData
 from safetensors.torch import load_file, save_file
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from mmhri.apis import load_config
@@ -38,7 +40,7 @@ from mmhri.models.detectors.pair_detector import Encoded, image_shapes
 from mmhri.registry import DATASETS, MODELS, PARAM_SCHEDULERS
 from mmhri.runtime.files import atomic
 
-PLAIN, MIRRORED = 0, 1  # the first axis of the trunk's features
+PLAIN = 0  # of the views, which are the first axis of the trunk's features; 1 is the mirror image
 PICTURES_AT_ONCE = 16
 
 
@@ -77,35 +79,33 @@ def new_model(cfg: Config) -> Any:
 
 
 @torch.no_grad()
-def encode(cfg: Config, photographs: Photographs, path: Path) -> None:
-    """Write the trunk's features, and the labels in the pixels that the trunk saw."""
+def encode(cfg: Config, photographs: Photographs, mirror: bool, path: Path) -> None:
+    """Write the trunk's features, and the labelled boxes in the pixels that the trunk saw."""
     model = new_model(cfg).eval()
-    *prepare, pack = cfg.train_dataloader.dataset.pipeline
-    # Every batch is padded to one square, so that the features of any two can be stacked.
-    [scale] = [step["scale"] for step in prepare if "scale" in step]
-    model.data_preprocessor.pad_size_divisor = max(scale)
-    prepared = Compose(prepare)
-    views = Compose([pack]), Compose([dict(type="mmdet.RandomFlip", prob=1.0), pack])
-    batches, tensors = [], {}
-    numbered = tqdm(list(enumerate(photographs.infos)), "Trunk", unit="picture")
-    for chunk in batched(numbered, PICTURES_AT_ONCE):
-        inputs, samples = [], []
-        for index, info in chunk:
-            picture = prepared(dict(info))
-            for view, pipeline in enumerate(views):
-                packed = pipeline(dict(picture, gt_bboxes=picture["gt_bboxes"].clone()))
-                inputs.append(packed["inputs"])
-                samples.append(packed["data_samples"])
-                pairs = packed["data_samples"].gt_instances
-                tensors[f"{view}/{index}"] = torch.stack([pairs.human_boxes, pairs.object_boxes])
-            tensors[f"shape/{index}"] = torch.tensor(picture["img_shape"])
-        images = model.data_preprocessor(dict(inputs=inputs, data_samples=samples))["inputs"]
-        memory, positions, padding = model.encode(images, image_shapes(images, samples))
-        batches.append((memory.half().cpu(), positions.half().cpu(), padding.cpu()))
-    for name, parts in zip(Encoded._fields, zip(*batches, strict=True), strict=True):
-        # (photographs * views, places, ...) -> (views, photographs, places, ...)
-        by_view = torch.cat(parts).unflatten(0, (-1, len(views))).transpose(0, 1)
-        tensors[name] = by_view.contiguous()
+    optimizer = build_optim_wrapper(model, cfg.optim_wrapper)  # for its mixed precision
+    *steps, pack = cfg.train_dataloader.dataset.pipeline
+    prepare, views = Compose(steps), [Compose([pack])]
+    if mirror:
+        views.append(Compose([dict(type="mmdet.RandomFlip", prob=1.0), pack]))
+    tensors, memories, positions = {}, [], []
+    for index, info in enumerate(tqdm(photographs.infos, "Trunk", unit="picture")):
+        picture = prepare(dict(info))
+        packed = pseudo_collate([view(deepcopy(picture)) for view in views])
+        for view, sample in enumerate(packed["data_samples"]):
+            pairs = sample.gt_instances
+            tensors[f"{view}/{index}"] = torch.stack([pairs.human_boxes, pairs.object_boxes])
+        tensors[f"shape/{index}"] = torch.tensor(picture["img_shape"])
+        images = model.data_preprocessor(packed)["inputs"]
+        with optimizer.optim_context(model):
+            encoded = model.encode(images, image_shapes(images, packed["data_samples"]))
+        memories.append(encoded.memory.half().cpu().transpose(0, 1))  # (places, views, channels)
+        positions.append(encoded.positions.half().cpu().transpose(0, 1))
+    for name, parts in dict(memory=memories, positions=positions).items():
+        padded = pad_sequence(parts, batch_first=True)  # (photographs, places, views, channels)
+        tensors[name] = padded.permute(2, 0, 1, 3).contiguous()
+    places = torch.tensor([len(memory) for memory in memories])
+    padding = torch.arange(int(places.max())) >= places[:, None]
+    tensors["padding"] = padding.repeat(len(views), 1, 1)
     with atomic(path) as scratch:
         save_file(tensors, scratch)
 
@@ -116,7 +116,7 @@ class Features:
     def __init__(self, path: Path) -> None:
         tensors = load_file(path)
         self.encoded = [tensors.pop(name).to(get_device()) for name in Encoded._fields]
-        self.labels = tensors
+        self.labels, self.views = tensors, range(len(self.encoded[0]))
 
     def sample(self, info: dict, view: int, index: int) -> DetDataSample:
         pairs = InstanceData(
@@ -144,7 +144,7 @@ def train(cfg: Config, photographs: Photographs, features: Features, indices: np
     infos = photographs.infos
     model = new_model(cfg).train()
     model.fit_dataset(Photographs([infos[i] for i in indices], photographs.metainfo))
-    samples = {(v, i): features.sample(infos[i], v, i) for v in (PLAIN, MIRRORED) for i in indices}
+    samples = {(v, i): features.sample(infos[i], v, i) for v in features.views for i in indices}
     size, epochs = cfg.train_dataloader.batch_size, cfg.train_cfg.max_epochs
     optimizer = build_optim_wrapper(model, cfg.optim_wrapper)
     schedulers = []
@@ -155,7 +155,7 @@ def train(cfg: Config, photographs: Photographs, features: Features, indices: np
             defaults = {}
         schedulers.append(PARAM_SCHEDULERS.build({**defaults, **settings, "optimizer": optimizer}))
     for chosen in shuffled_batches(indices, size, epochs):
-        views = np.random.choice([PLAIN, MIRRORED], size)
+        views = np.random.choice(features.views, size)
         batch = [samples[key] for key in zip(views, chosen, strict=True)]
         with optimizer.optim_context(model):
             losses = model.loss_from(model.decode(features.batch(views, chosen), batch), batch)
@@ -231,6 +231,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seeds", type=int, default=3)
     add("--folds", type=int, default=3)
     add("--tune", action="store_true", help="score the first fold only, without the test data")
+    add("--mirror", action=argparse.BooleanOptionalAction, default=True, help="train on both views")
     add("--processes", type=int, default=1, help="runs at once; several can share a GPU")
     add("--work-dir", type=Path, default=Path("work_dirs/cross_validation"))
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
@@ -247,17 +248,17 @@ def main() -> None:
     folds = np.array([zlib.crc32(Path(path).name.encode()) % args.folds for path in paths])
     scored_folds = range(1 if args.tune else args.folds)
 
-    made_from = paths, first.train_dataloader.dataset.pipeline, first.model.pretrained
+    made_from = paths, first.train_dataloader.dataset.pipeline, first.model.pretrained, args.mirror
     trunk = args.work_dir / f"trunk_{fingerprint(*made_from)}.safetensors"
     if not trunk.exists():
-        encode(first, photographs, trunk)
+        encode(first, photographs, args.mirror, trunk)
 
     files, jobs = {}, []
     for cfg in configs.values():
         with_stored_sentences(cfg, photographs, args.work_dir / "sentences.safetensors")
     for seed in range(args.seeds):
         for name, cfg in configs.items():
-            key = fingerprint(cfg.to_dict(), args.folds, args.tune)
+            key = fingerprint(cfg.to_dict(), args.folds, args.tune, trunk.name)
             files[name, seed] = args.work_dir / f"{name}_seed{seed}_{key}.json"
             if not files[name, seed].exists():
                 for fold in scored_folds:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +31,9 @@ class TripletMetric(BaseMetric):
     def _table(self, files: Sequence[str], triplets: Sequence[tuple]) -> TripletTable:
         """Each picture has the fields of ``Triplets``, which mmengine gathers as a plain tuple."""
         objects, verbs = (list(self.dataset_meta[kind]) for kind in ("objects", "verbs"))
-        humans, things, labels, actions, scores, _ = map(np.concatenate, zip(*triplets))
+        humans, things, labels, actions, scores, _ = map(
+            np.concatenate, zip(*triplets, strict=True)
+        )
         things = np.where((np.array(objects) == NOTHING)[labels, None], np.nan, things)
         pictures = np.repeat(np.arange(len(files)), [len(each[0]) for each in triplets])
         columns = pictures, humans.astype(float), things.astype(float), labels, actions, scores
@@ -40,7 +43,7 @@ class TripletMetric(BaseMetric):
         raise NotImplementedError
 
     def compute_metrics(self, results: list) -> dict[str, float]:
-        files, found, truth = zip(*results)
+        files, found, truth = zip(*results, strict=True)
         scores = self.score(self._table(files, found), self._table(files, truth))
         print_log("\n" + scores.table(), "current")
         return {name: 100 * value for name, value in scores.means.items()}
@@ -93,7 +96,7 @@ class OASamplerMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
             truth = true_triplets(sample["gt_instances"])
-            shown = set(zip(truth.labels.tolist(), truth.verbs.tolist()))
+            shown = set(zip(truth.labels.tolist(), truth.verbs.tolist(), strict=True))
             picked = set(map(tuple, sample.get("candidates", torch.zeros(0, 2)).tolist()))
             self.results.append((len(shown & picked), len(picked), len(shown)))
 

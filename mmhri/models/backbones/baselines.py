@@ -5,7 +5,8 @@ Each turns (batch, T, joints, 4) skeletons into (batch, channels, any length) fe
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 
 import torch.nn.functional as F
 from mmcv.cnn import ConvModule
@@ -13,6 +14,8 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from mmhri.registry import MODELS
+
+POOLED_LAYERS = 3
 
 
 @MODELS.register_module()
@@ -23,9 +26,10 @@ class SkeletonImageCNN(BaseModule):
         super().__init__()
         self.side = side
         layers: list[nn.Module] = [nn.BatchNorm2d(4)]
-        for index, (before, after) in enumerate(zip([4, *widths], widths)):
+        for index, (before, after) in enumerate(pairwise([4, *widths])):
             layers.append(ConvModule(before, after, 3, padding=1, norm_cfg=dict(type="BN")))
-            layers += [nn.MaxPool2d(2)] * (index < 3)
+            if index < POOLED_LAYERS:
+                layers.append(nn.MaxPool2d(2))
         self.layers = nn.Sequential(*layers)
 
     def forward(self, skeletons: Tensor) -> Tensor:
@@ -43,8 +47,9 @@ class SkeletonLSTM(BaseModule):
         self.lstm = nn.LSTM(4 * num_joints, width, num_layers, bidirectional=bidirectional)
 
     def forward(self, skeletons: Tensor) -> Tensor:
-        channels = self.norm(skeletons.flatten(2).transpose(1, 2))
-        return self.lstm(channels.permute(2, 0, 1))[0].permute(1, 2, 0)
+        channels = self.norm(skeletons.flatten(2).transpose(1, 2))  # (batch, channels, time)
+        states, _ = self.lstm(channels.permute(2, 0, 1))  # (time, batch, channels)
+        return states.permute(1, 2, 0)
 
 
 @MODELS.register_module()

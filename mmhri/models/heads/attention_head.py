@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -35,7 +35,8 @@ class PreAttentionHead(BaseModule):
             nn.init.constant_(output.get_parameter("bias"), -2.5 if logistic else 0.0)
 
     def _raw(self, stacks: Sequence[Tensor]) -> list[Tensor]:
-        maps = [output(features) for output, features in zip(self.outputs, stacks)]
+        supervised = stacks[: len(self.outputs)]
+        maps = [output(features) for output, features in zip(self.outputs, supervised, strict=True)]
         return [F.pixel_shuffle(raw, self.upscale) for raw in maps]
 
     def forward(self, stacks: Sequence[Tensor]) -> Tensor:

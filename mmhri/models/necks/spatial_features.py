@@ -41,14 +41,14 @@ class SpatialFeatures(BaseModule):
         for info in map(dataset.get_data_info, range(len(dataset))):
             with Image.open(existing(info["img_path"])) as picture:  # reads only the header
                 rows = layouts(info["human_boxes"], info["object_boxes"], picture.size)
-            for row, verb in zip(*np.nonzero(info["verbs"])):
+            for row, verb in np.argwhere(info["verbs"]):
                 samples.append(rows[row])
                 slots.append(slot_of[info["labels"][row], verb])
         verbs = np.array(pairs)[:, 1]
         fits = fit_gaussians(
             np.reshape(samples, (-1, 6)), np.array(slots, int), verbs, self.correlated
         )
-        for buffer, values in zip((self.means, self.factors), fits):
+        for buffer, values in zip((self.means, self.factors), fits, strict=True):
             buffer[: len(pairs)] = torch.from_numpy(values)
 
 

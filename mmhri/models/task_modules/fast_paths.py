@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Callable, Sequence
+from itertools import pairwise
+from typing import Any
 
 import torch
 from mmengine.model.efficient_conv_bn_eval import efficient_conv_bn_eval_forward
@@ -39,8 +41,7 @@ class FoldedBatchNorm:
         if not getattr(model.backbone, "norm_eval", False):
             raise InputError("FoldedBatchNorm needs a backbone with norm_eval=True")
         for module in model.backbone.modules():
-            children = list(module.children())
-            for conv, norm in zip(children, children[1:]):
+            for conv, norm in pairwise(module.children()):
                 if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                     conv.forward = partial(efficient_conv_bn_eval_forward, norm, conv)  # type: ignore
                     norm.forward = _unchanged  # type: ignore

@@ -6,7 +6,7 @@ the logs of the human's width and height as shares of the picture's.
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from mmhri.runtime.errors import InputError
 
 MAP_SIDE, HUMAN_CORNER = 64, 16
 PRIOR_SAMPLES = 2.0  # how many samples the wider statistics are worth to a pair
+USUAL_LAYOUT = np.array([0, 0, 0, 0, -1.0, -1.0])  # both boxes alike, and a third of the picture
 
 
 def correlated(distribution: str) -> np.ndarray:
@@ -47,13 +48,13 @@ def fit_gaussians(
 
     A rare pair leans on its verb's statistics, and a rare verb on those of all samples.
     """
-    overall = _shrunk(samples, np.array([0, 0, 0, 0, -1.0, -1.0]), np.eye(6))
+    overall = _shrunk(samples, USUAL_LAYOUT, np.eye(6))
     by_verb = {
         verb: _shrunk(samples[verb_of_pair[pair_of_sample] == verb], *overall)
         for verb in set(verb_of_pair.tolist())
     }
     fits = [_shrunk(samples[pair_of_sample == i], *by_verb[v]) for i, v in enumerate(verb_of_pair)]
-    means, covariances = map(np.array, zip(*fits))
+    means, covariances = map(np.array, zip(*fits, strict=True))
     return means, np.linalg.cholesky(covariances * together + 1e-6 * np.eye(6))
 
 

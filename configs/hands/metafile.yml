@@ -5,3 +5,6 @@ Models:
   - Name: handnet_mobile_1xb512-12k
     In Collection: HandNet
     Config: configs/hands/handnet_mobile_1xb512-12k.py
+  - Name: handnet_mobile-80px_1xb128-3k
+    In Collection: HandNet
+    Config: configs/hands/handnet_mobile-80px_1xb128-3k.py

@@ -13,12 +13,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mmhri.annotations.hand_patches import PATCH_WIDENING
+from mmhri.annotations.hand_patches import PATCH_SIZE, PATCH_WIDENING
 from mmhri.datasets.hand_labels import CLASSES
 from mmhri.registry import TRANSFORMS
+from mmhri.runtime.people.hands import CLOSE_WIDENING
 
 LUMA = (0.114, 0.587, 0.299)  # of B, G and R
 BLOCK = 8  # pixels across a block of JPEG and of most video codecs
+CLOSE_SHIFT = 0.04  # crops; how far a hand moves between frames, or its box is off
 BLUR_RADIUS = 5  # pixels
 THUMBS = slice(CLASSES.index("thumbs_up"), CLASSES.index("thumbs_down") + 1)
 CALL, OTHER, NO_HAND = map(CLASSES.index, ("call", "other", "no_hand"))
@@ -58,6 +60,7 @@ class RandomHandView:
     Args:
         fill: The range of the hand's size, as a share of the crop's.
         shift: The standard deviation of the hand's distance from the centre, in crops.
+        close: The chance of a crop like the runtime's once it knows the box: large and centred.
         degrees: The standard deviation of the turn.
         spin: The chance of any turn at all, for a hand with landmarks.
         paste: The chance that a patch with real surroundings gets other ones.
@@ -68,17 +71,21 @@ class RandomHandView:
         size: int,
         fill: tuple[float, float] = (0.27, 0.75),
         shift: float = 0.11,
+        close: float = 0.3,
         degrees: float = 13.0,
         spin: float = 0.12,
         paste: float = 0.2,
     ) -> None:
-        self.size, self.fill, self.shift = size, fill, shift
+        self.size, self.fill, self.shift, self.close = size, fill, shift, close
         self.degrees, self.spin, self.paste = degrees, spin, paste
 
     def __call__(self, batch: dict) -> dict:
         patches = batch["inputs"].float()
-        fill = _log_uniform(patches, *self.fill)
-        centre = (2 * self.shift * torch.randn_like(batch["extent"])).clamp(-0.65, 0.65)
+        close = _chance(patches, self.close)
+        close_fill = _log_uniform(patches, 0.85, 1.15) / CLOSE_WIDENING
+        fill = torch.where(close, close_fill, _log_uniform(patches, *self.fill))
+        shift = torch.where(close, CLOSE_SHIFT, self.shift)[:, None]
+        centre = (2 * shift * torch.randn_like(batch["extent"])).clamp(-0.65, 0.65)
         spun = _chance(patches, self.spin) & batch["has_landmarks"]
         slight = (math.radians(self.degrees) * torch.randn_like(fill)).clamp(-0.6, 0.6)
         radians = torch.where(spun, _uniform(patches, -math.pi, math.pi), slight)
@@ -109,16 +116,18 @@ class RandomHandView:
         )
 
     def _pasted(self, images: Tensor, in_boxes: Tensor, batch: dict) -> Tensor:
-        outside = (in_boxes.abs() - batch["extent"][:, None, None] / 2).clamp(min=0).norm(dim=-1)
+        beyond = (in_boxes.abs() - batch["extent"][:, None, None] / 2).clamp(min=0)
+        outside = torch.hypot(*beyond.unbind(-1))
         feather = _log_uniform(images, 0.04, 0.5, 1, 1)
         alpha = (1 - outside / feather).clamp(0, 1)[:, None]
         pasted = batch["tight"] | (_chance(images, self.paste) & batch["has_landmarks"])
         pasted |= _chance(images, 0.4) & ~batch["allowed"][:, :NO_HAND].any(1)
-        backgrounds = F.interpolate(batch["backgrounds"].float(), self.size, mode="bilinear")
+        top, left = torch.randint(PATCH_SIZE - self.size + 1, [2]).tolist()
+        backgrounds = batch["backgrounds"][..., top : top + self.size, left : left + self.size]
         colour_gap = (images - backgrounds).mean((2, 3), keepdim=True)
         backgrounds = backgrounds + _uniform(images, 0, 1, 1, 1, 1) * colour_gap
-        blended = torch.lerp(backgrounds.clamp(0, 255), images, alpha)
-        return torch.where(pasted[:, None, None, None], blended, images)
+        alpha = torch.where(pasted[:, None, None, None], alpha, 1.0)
+        return torch.lerp(backgrounds.clamp(0, 255), images, alpha)
 
     @staticmethod
     def _allowed_when_turned(allowed: Tensor, radians: Tensor) -> Tensor:
@@ -168,12 +177,15 @@ class RandomVideoLoss:
 
     Args:
         resolutions: Pixels across the crop in the pretended video, multiples of 8. Each goes to an
-            equal part of the batch. A patch that was about that coarse already is left alone.
+            equal part of the batch, and None leaves its part as it is. So is a patch left that
+            was about that coarse already.
         motion: The chance of motion blur.
     """
 
     def __init__(
-        self, resolutions: Sequence[int] = (32, 40, 48, 64, 96, 96, 96), motion: float = 0.18
+        self,
+        resolutions: Sequence[int | None] = (32, 40, 48, 64, 96, 96, None),
+        motion: float = 0.18,
     ) -> None:
         self.resolutions, self.motion = resolutions, motion
         index = torch.arange(BLOCK)
@@ -182,7 +194,7 @@ class RandomVideoLoss:
         self.coarseness = 1 + (index + index[:, None]) / 3  # high frequencies are rounded more
 
     def __call__(self, batch: dict) -> dict:
-        images, parts = self._blurred(batch["inputs"]), []
+        images, parts = batch["inputs"], []
         self.dct, self.coarseness = self.dct.to(images), self.coarseness.to(images)
         count = len(self.resolutions)
         for resolution, part, pixels in zip(
@@ -191,7 +203,10 @@ class RandomVideoLoss:
             batch["pixels"].tensor_split(count),
             strict=True,
         ):
-            small = F.interpolate(part, resolution, mode="area")
+            if resolution is None:
+                parts.append(part)
+                continue
+            small = F.interpolate(self._blurred(part), resolution, mode="area")
             small = small + _log_uniform(small, 0.3, 7, 1, 1, 1) * torch.randn_like(small)
             lossy = F.interpolate(self._compressed(small), part.shape[2:], mode="bilinear")
             parts.append(torch.where((pixels > resolution)[:, None, None, None], lossy, part))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import timm
@@ -20,7 +21,8 @@ TRUNK_STRIDE = 32
 CONTRAST_FLOOR = 6.0  # grey levels; keeps a blank crop's noise from being amplified without limit
 PALM_AXES = 3  # the last features, which cannot be labelled without knowing left from right
 LABEL_SMOOTHING = 0.02
-LOSS_WEIGHTS = dict(shape=1.0, box=3.0, geometry=4.0, landmarks=3.0)
+LOSS_WEIGHTS = dict(shape=1.0, box=2.0, geometry=2.0, landmarks=1.5)
+STEM_LAYERS = 3  # those down to stride 4
 
 
 class HandOutputs(NamedTuple):
@@ -56,6 +58,8 @@ class HandNet(BaseModel):
     Args:
         trunk: One of timm's MobileNets. Its last, wide layer is left out.
         pretrained: Download its ImageNet weights when training starts.
+        for_cpu: Do not train its first layers or its depthwise filters. Their gradients take a
+            CPU longer than all of the others.
         size: Pixels across a crop.
         reader: Settings for the runtime's ``HandReader``, which go into the bundle.
     """
@@ -64,6 +68,7 @@ class HandNet(BaseModel):
         self,
         trunk: str,
         pretrained: bool = True,
+        for_cpu: bool = False,
         size: int = 96,
         width: int = 320,
         dropout: float = 0.1,
@@ -74,7 +79,12 @@ class HandNet(BaseModel):
         self.trunk_name, self.pretrained = trunk, pretrained
         # A pose bundle keeps all its weights under these names, so they must not be the others'.
         self.hand_trunk, in_channels = _timm_layers(trunk, pretrained=False)
-        norm, cells = dict(type="BN"), size // TRUNK_STRIDE
+        self.frozen_layers = STEM_LAYERS if for_cpu else 0
+        self.hand_trunk[: self.frozen_layers].requires_grad_(False)
+        for layer in self.hand_trunk.modules():
+            if for_cpu and isinstance(layer, nn.Conv2d) and layer.groups > 1:
+                layer.requires_grad_(False)
+        norm, cells = dict(type="BN"), math.ceil(size / TRUNK_STRIDE)
         self.hand_neck = nn.Sequential(
             ConvModule(in_channels, width, 1, norm_cfg=norm),
             ConvModule(width, width, cells, groups=width, norm_cfg=norm, act_cfg=None),
@@ -85,6 +95,11 @@ class HandNet(BaseModel):
         self.output_widths = [len(CLASSES), 4, len(FINGERS), len(DIRECTIONS), 2 * LANDMARKS]
         self.hand_head = nn.Linear(width // 2, sum(self.output_widths))
         self.to(memory_format=torch.channels_last)
+
+    def train(self, mode: bool = True) -> HandNet:
+        super().train(mode)
+        self.hand_trunk[: self.frozen_layers].eval()
+        return self
 
     def init_weights(self) -> None:
         if self.pretrained:

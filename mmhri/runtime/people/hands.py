@@ -33,7 +33,7 @@ RAISED_BELOW_NECK = 0.72  # a wrist above this line is raised; a hanging one is 
 HELD_OUT_FROM_SHOULDER = 0.6  # a wrist this far to the side is held out
 KEEP_LOOKING = 0.1  # widens both limits for a hand that was seen in the last frame
 
-CLOSE_WIDENING = 1.65  # a crop about a known hand is this many times its box
+CLOSE_WIDENING = 1.5  # a crop about a known hand is this many times its box
 SAME_HAND = 0.35  # two boxes whose centres are nearer than this share of their size
 STILL_LOOKS = 2  # further crops in a photograph, each centred on the last answer
 

@@ -11,7 +11,6 @@ import json
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache
 from itertools import batched
@@ -135,9 +134,9 @@ class Features:
 features_in = cache(Features)  # a process loads them once
 
 
-def shuffled_batches(indices: np.ndarray, size: int, epochs: int) -> Iterator[np.ndarray]:
+def shuffled_batches(indices: np.ndarray, size: int, epochs: int) -> np.ndarray:
     order = np.concatenate([np.random.permutation(indices) for _ in range(epochs)])
-    return iter(np.split(order[: len(order) // size * size], len(order) // size))
+    return order[: len(order) // size * size].reshape(-1, size)
 
 
 def train(cfg: Config, photographs: Photographs, features: Features, indices: np.ndarray) -> Any:
@@ -154,7 +153,9 @@ def train(cfg: Config, photographs: Photographs, features: Features, indices: np
         else:
             defaults = {}
         schedulers.append(PARAM_SCHEDULERS.build({**defaults, **settings, "optimizer": optimizer}))
-    for chosen in shuffled_batches(indices, size, epochs):
+    for chosen in tqdm(
+        shuffled_batches(indices, size, epochs), unit="step", leave=False, disable=None
+    ):
         views = np.random.choice(features.views, size)
         batch = [samples[key] for key in zip(views, chosen, strict=True)]
         with optimizer.optim_context(model):

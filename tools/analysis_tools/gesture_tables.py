@@ -145,8 +145,9 @@ def print_tables(args: argparse.Namespace, rows: list[str]) -> None:
             cells = ["AGANet" if name == FULL else name]
             for column in COLUMNS:
                 values = [seed[column] for seed in seeds]
-                spread = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
-                cells.append(f"{np.mean(values):.1f}{spread}")
+                digits = 2 if column == "delay" else 1  # seconds, or percent
+                spread = f" ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else ""
+                cells.append(f"{np.mean(values):.{digits}f}{spread}")
             print(f"| {' | '.join(cells)} |")
 
 

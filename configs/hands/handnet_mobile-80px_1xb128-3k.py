@@ -23,9 +23,6 @@ train_dataloader = dict(batch_size=128, dataset=dict(pipeline=pipeline, folders=
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=pipeline))
 
 train_cfg = dict(max_iters=3000, val_interval=3000)
-# In a short run the trunk must keep what it learnt from ImageNet; the head starts from nothing.
-optim_wrapper = dict(
-    optimizer=dict(lr=6e-3), paramwise_cfg=dict(custom_keys=dict(hand_trunk=dict(lr_mult=0.13)))
-)
+optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(hand_trunk=dict(lr_mult=0.13))))
 custom_hooks = [dict(type="ClockScheduleHook", seconds=None, warm_up_steps=15)]
 default_hooks = dict(checkpoint=dict(interval=250))

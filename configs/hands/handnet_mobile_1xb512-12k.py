@@ -42,9 +42,12 @@ val_evaluator = test_evaluator = dict(type="HandAccuracy")
 train_cfg = dict(by_epoch=False, max_iters=12000, val_interval=2000)
 optim_wrapper = dict(
     type="BFloat16OptimWrapper",
+    # At the head's rate, Muon's noise would soon be as large as the trunk's pretrained weights.
+    constructor="mmhri.MergedGroupsConstructor",
+    paramwise_cfg=dict(custom_keys=dict(hand_trunk=dict(lr_mult=0.2))),
     optimizer=dict(
         type="TimmMuon",
-        lr=3e-3,
+        lr=6e-3,
         weight_decay=0.05,
         momentum=0.9,
         nesterov=True,

@@ -5,6 +5,12 @@ Models:
   - Name: people_dinov2_teacher
     In Collection: PeopleNet
     Config: configs/people/people_dinov2_teacher.py
+  - Name: people_patches_distilled
+    In Collection: PeopleNet
+    Config: configs/people/people_patches_distilled.py
   - Name: people_mobile
     In Collection: PeopleNet
     Config: configs/people/people_mobile.py
+  - Name: people_mobile_refined
+    In Collection: PeopleNet
+    Config: configs/people/people_mobile_refined.py

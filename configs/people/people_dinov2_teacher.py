@@ -1,4 +1,4 @@
-# The teacher of the default pose model. Train this first. It is too slow for a robot.
+# The teacher of people_patches_distilled.py. It is too slow for a robot.
 _base_ = ["../_base_/people_data.py", "../_base_/people_teacher.py"]
 
 train_dataloader = dict(

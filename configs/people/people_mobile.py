@@ -1,36 +1,47 @@
-# The default pose model, which learns from the labels and from people_dinov2_teacher.py.
-_base_ = ["../_base_/people_data.py", "../_base_/people_teacher.py"]
+# The default pose model. It starts from a PAPNet's weights, and trains on a CPU.
+_base_ = ["../_base_/people_data.py"]
 
-trunk = dict(type="PatchMobileTrunk", name="mobilenetv4_conv_small.e2400_r224_in1k")
-decoder = dict(_delete_=True, type="LightDecoder", in_channels=(64, 96, 128))
+trunk = dict(type="BgrMobileTrunk", name="mobilenetv4_conv_small.e2400_r224_in1k", pretrained=False)
+decoder = dict(type="LightDecoder", in_channels=(64, 96, 128))
 
 model = dict(
+    type="PeopleNet",
+    settings=dict(
+        scene_size=256,
+        pose_size=192,
+        min_score=0.25,
+        min_confidence=0.3,
+        sure_score=0.75,
+        min_presence=0.3,
+    ),
     finder=dict(
-        backbone=dict(trunk, _delete_=True),
-        neck=dict(decoder, widths=(48, 96, 128), depths=(1, 2, 2)),
-        head=dict(in_channels=48),
+        backbone=trunk,
+        neck=dict(decoder, widths=(48, 48, 64), depths=(1, 1, 2)),
+        head=dict(type="FinderHead", in_channels=48),
     ),
     pose=dict(
-        backbone=dict(trunk, _delete_=True),
-        neck=dict(decoder, widths=(64, 96, 128), depths=(2, 2, 2)),
-        head=dict(in_channels=64),
+        backbone=trunk,
+        neck=dict(decoder, widths=(48, 96, 96), depths=(2, 2, 1)),
+        head=dict(type="BodyHead", in_channels=48),
     ),
-    teacher=dict(model={{_base_.model}}, checkpoint="work_dirs/teacher/iter_3000.pth"),
 )
 
 train_dataloader = dict(
-    dataset=dict(sources=_base_.labelled + _base_.unlabelled, scenes=160, crops=416, misses=32)
+    dataset=dict(
+        sources=_base_.labelled, scenes=20, crops=12, misses=2, distortion=1.3, distort_every=3
+    )
 )
 optim_wrapper = dict(
     type="BFloat16OptimWrapper",
     optimizer=dict(
         type="TimmMuon",
-        lr=5e-3,
+        lr=2.5e-3,
         weight_decay=0.05,
         momentum=0.9,
         nesterov=True,
         normalize_spatial=False,
     ),
 )
-train_cfg = dict(by_epoch=False, max_iters=10_000, val_interval=10_000)
-custom_hooks = [dict(type="LocatePeopleHook"), dict(type="ClockScheduleHook", warm_up_steps=100)]
+train_cfg = dict(by_epoch=False, max_iters=1800, val_interval=1800)
+default_hooks = dict(checkpoint=dict(interval=300))
+custom_hooks = [dict(type="ClockScheduleHook", warm_up_steps=40)]

@@ -80,6 +80,8 @@ class PeopleBatches:
             subject or none, and has its shares of the ``scenes``, of the ``crops`` on a person,
             and of the ``misses``, which are crops of anything else.
         distortion: The strength of ``poorly_filmed``.
+        distort_every: Only one picture in this many is distorted, which spares a CPU.
+        jitter: Scales how far crops turn and zoom, and how often they are covered or cut off.
     """
 
     def __init__(
@@ -91,7 +93,10 @@ class PeopleBatches:
         crops: int,
         misses: int,
         distortion: float = 1.0,
+        distort_every: int = 1,
+        jitter: float = 1.0,
     ) -> None:
+        self.distort_every, self.jitter = distort_every, jitter
         self.scene_size, self.crop_size, self.distortion = scene_size, crop_size, distortion
         self.counts = dict(scenes=scenes, crops=crops, misses=misses)
         self.sources, self.device = sources, torch.device(get_device())
@@ -103,7 +108,7 @@ class PeopleBatches:
             read = self._read(source["dataset"])
             samples += read
             origins += [index] * len(read)
-        self.bank = PictureBank([sample["img"] for sample in samples], self.device)
+        self.bank = PictureBank([sample.pop("img") for sample in samples], self.device)
         self.people = People.of(samples, self.device)
         self.source = torch.tensor(origins, device=self.device)
         self.labels = self._by_picture([LABELS.index(source["labels"]) for source in sources])
@@ -187,6 +192,11 @@ class PeopleBatches:
         tilt = self._normal(math.radians(degrees), count) * (self._uniform(0, 1, count) < 0.7)
         return torch.where(anyway, self._uniform(-math.pi, math.pi, count), tilt)
 
+    def _distorted(self, pixels: Tensor) -> Tensor:
+        distorted, some = pixels.clone(), slice(None, None, self.distort_every)
+        distorted[some] = poorly_filmed(pixels[some], self.distortion)
+        return distorted
+
     def _scenes(self) -> Scenes:
         pictures = self._draw("scenes")
         count, sizes = len(pictures), self.bank.sizes[pictures].float()
@@ -204,7 +214,7 @@ class PeopleBatches:
         neck_in_picture = self.people.neck[pictures]
         in_picture = ((neck_in_picture >= 0) & (neck_in_picture < sizes[:, None])).all(-1)
         people = people._replace(size=people.size * in_picture)
-        distorted = poorly_filmed(pixels, self.distortion)
+        distorted = self._distorted(pixels)
         return self._joined(Scenes(pixels * inside, distorted * inside, people, complete | ~inside))
 
     def _joined(self, scenes: Scenes) -> Scenes:
@@ -228,7 +238,7 @@ class PeopleBatches:
         drawn = self._draw("crops")
         pictures, places = drawn // MOST_PEOPLE, drawn % MOST_PEOPLE
         person = self.people.at(pictures, places)
-        side = TORSO_WIDENING * person.size * self._normal(0.17, len(drawn)).exp()
+        side = TORSO_WIDENING * person.size * self._normal(0.17 * self.jitter, len(drawn)).exp()
         centre = person.neck + side[:, None] * self._normal(0.035, len(drawn), 2)
         centre[:, 1] += 0.15 * person.size
         return pictures, places, centre, side
@@ -252,7 +262,7 @@ class PeopleBatches:
         pictures, places, centre, side = map(torch.cat, squares)
         count, size = len(pictures), self.crop_size
         rows, flip = torch.arange(count, device=self.device), self._uniform(0, 1, count) < 0.5
-        views = Views.of(pictures, centre, side, self._angles(count, 18), flip, size)
+        views = Views.of(pictures, centre, side, self._angles(count, 18 * self.jitter), flip, size)
         pixels, inside = self.bank.cut(views)
         people = self.people.seen_in(views, flip)
         subject, on_person = people.at(rows, places), rows < self.counts["crops"]
@@ -265,7 +275,7 @@ class PeopleBatches:
         central = (people.neck - size / 2).norm(dim=-1) < 0.3 * size
         fitting = (TORSO_WIDENING * people.size / size).log().abs() < math.log(2.5)
         empty = torch.where((central & fitting).any(1), torch.nan, 0.0)
-        distorted = poorly_filmed(pixels, self.distortion)
+        distorted = self._distorted(pixels)
         return Crops(pixels * inside, distorted * inside, subject, torch.where(on_person, 1, empty))
 
     def _occluded(self, pixels: Tensor, subject: People) -> tuple[Tensor, Tensor]:
@@ -274,7 +284,7 @@ class PeopleBatches:
         centre = self._uniform(0.15, 0.85, count, 2) * size
         radii = self._uniform(0.04, 0.22, count, 2) * size
         spares_neck = ((subject.neck - centre) / radii).norm(dim=-1) > 1
-        chosen = spares_neck & (self._uniform(0, 1, count) < 0.4 * self.distortion)
+        chosen = spares_neck & (self._uniform(0, 1, count) < 0.4 * self.jitter**2)
         steps = torch.arange(size, device=self.device)
         x, y = (((steps - centre[..., None]) / radii[..., None]) ** 2).unbind(1)
         mask = ((x[:, None] + y[..., None] < 1) & chosen[:, None, None])[:, None]
@@ -284,7 +294,7 @@ class PeopleBatches:
         """Give (batch, 1, size, size) flags that cut some crops off, as a camera's edge would."""
         count, size = len(neck), self.crop_size
         # Left, top, right and bottom. A desk or a near camera most often hides the hips.
-        chances = neck.new_tensor([0.05, 0.05, 0.05, 0.2])
+        chances = self.jitter * neck.new_tensor([0.05, 0.05, 0.05, 0.2])
         cut = self._uniform(0, 1, count, 4) < chances
         reach = torch.where(cut, self._uniform(0.07, 0.4, count, 4) * size, size)
         steps = torch.arange(size, device=self.device)

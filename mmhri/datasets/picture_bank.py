@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -61,13 +60,14 @@ class PictureBank:
         sizes: (pictures, 2) widths and heights.
     """
 
-    def __init__(self, pictures: Sequence[np.ndarray], device: torch.device) -> None:
+    def __init__(self, pictures: list[np.ndarray], device: torch.device) -> None:
+        """It empties the list as it goes, so that the pictures are never in memory twice."""
         sizes = torch.tensor([picture.shape[1::-1] for picture in pictures])
         ends = sizes.prod(1).cumsum(0)
         starts = ends - sizes.prod(1)
         self.pixels = torch.empty(int(ends[-1]), dtype=torch.int32, device=device)
-        for picture, start, end in zip(pictures, starts.tolist(), ends.tolist(), strict=True):
-            words = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA).view(np.int32)
+        for start, end in zip(starts.flip(0).tolist(), ends.flip(0).tolist(), strict=True):
+            words = cv2.cvtColor(pictures.pop(), cv2.COLOR_BGR2BGRA).view(np.int32)
             self.pixels[start:end] = torch.from_numpy(words.ravel())
         self.sizes, self.starts = sizes.to(device), starts.to(device)
 
@@ -78,6 +78,23 @@ class PictureBank:
             (batch, 3, size, size) values from 0 to 255, and (batch, 1, size, size) flags for the
             pixels that lie inside the picture. The others are undefined.
         """
+        return self._gathered(views) if self.pixels.is_cuda else self._warped(views)
+
+    def _warped(self, views: Views) -> tuple[Tensor, Tensor]:
+        """On a CPU, OpenCV is many times quicker, though it takes the views one by one."""
+        size, flags = views.size, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        origins = views.to_picture(torch.zeros(len(views.picture), 1, 2))
+        matrices = torch.cat([views.axes, origins], 1).mT.numpy()
+        warped = []
+        for picture, matrix in zip(views.picture.tolist(), matrices, strict=True):
+            start, (width, height) = int(self.starts[picture]), self.sizes[picture].tolist()
+            words = self.pixels[start : start + width * height].numpy()
+            bgra = words.view(np.uint8).reshape(height, width, 4)
+            warped.append(cv2.warpAffine(bgra, matrix, (size, size), flags=flags))
+        planes = torch.from_numpy(np.stack(warped)).permute(0, 3, 1, 2)
+        return planes[:, :3].contiguous(), planes[:, 3:] > 127
+
+    def _gathered(self, views: Views) -> tuple[Tensor, Tensor]:
         steps = torch.arange(views.size, device=self.pixels.device) - (views.size - 1) / 2
         # Each of these is (batch, row, column).
         x, y = (

@@ -34,11 +34,12 @@ def source(tmp_path, rng):
     return dict(dataset=dataset, labels="everybody", scenes=1, crops=1, misses=1)
 
 
-def test_the_bank_cuts_what_the_runtime_cuts(rng):
+@pytest.mark.parametrize("way", ["_warped", "_gathered"])
+def test_the_bank_cuts_what_the_runtime_cuts(rng, way):
     pictures = [cv2.blur(rng.integers(0, 255, (n, 70, 3), np.uint8), (3, 3)) for n in (40, 55)]
     square = Square(31.3, 24.8, 37.0)
     views = Views.of(*map(torch.tensor, ([1], [square[:2]], [square.side], [0.0], [False])), 32)
-    pixels, inside = PictureBank(pictures, torch.device("cpu")).cut(views)
+    pixels, inside = getattr(PictureBank(pictures.copy(), torch.device("cpu")), way)(views)
     assert inside.all()
     expected = warp(pictures[1], square.matrix(32), 32)
     assert pixels[0].permute(1, 2, 0).numpy() == pytest.approx(expected, abs=3)
@@ -109,7 +110,7 @@ def test_both_heads_losses_lead_to_the_labels(source):
 
 
 def test_a_student_trains_from_a_teacher_and_runs_as_a_bundle(root, source, tmp_path):
-    cfg = load_config(root / "configs/people/people_mobile.py")
+    cfg = load_config(root / "configs/people/people_patches_distilled.py")
     for stage in (cfg.model.finder, cfg.model.pose):
         stage.backbone.pretrained = False
     cfg.model.settings.update(scene_size=64, pose_size=64)

@@ -18,6 +18,7 @@ def poorly_filmed(pictures: Tensor, strength: float = 1.0) -> Tensor:
         strength: Scales the chance of each of the severe faults: grey, blur, darkness and noise.
     """
     count, device = len(pictures), pictures.device
+    pictures = pictures.half() if pictures.is_cuda else pictures.float()
 
     def uniform(low: float, high: float) -> Tensor:
         return torch.empty(count, 1, 1, 1, device=device, dtype=pictures.dtype).uniform_(low, high)

@@ -1,6 +1,6 @@
-"""``PeopleNet``'s trunks: a small one for the robot, and a large one to teach it.
+"""``PeopleNet``'s trunks: small ones for the robot, and a large one to teach them.
 
-Both take BGR pictures with values from 0 to 255.
+All take BGR pictures with values from 0 to 255.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from mmengine.model import BaseModule
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
+from mmhri.models.backbones.mobile import MobileTrunk
 from mmhri.registry import MODELS
 
 MID_GREY = 115.0  # ImageNet's mean
@@ -96,6 +97,38 @@ class PatchMobileTrunk(BaseModule):
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         features, levels = self.stem(_in_strips(pixels)), []
+        for stage in self.stages:
+            features = stage(features)
+            levels.append(features)
+        return levels
+
+
+@MODELS.register_module()
+class BgrMobileTrunk(MobileTrunk):
+    """``MobileTrunk``, with ImageNet's frozen stem. It trains far sooner on a CPU.
+
+    Args:
+        frozen_stages: How many stages after the stem are frozen as well.
+    """
+
+    def __init__(self, frozen_stages: int = 0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.frozen_stages = frozen_stages
+        self.stages[:frozen_stages].requires_grad_(False)
+
+    def train(self, mode: bool = True) -> BgrMobileTrunk:
+        super().train(mode)
+        self.stages[: self.frozen_stages].eval()
+        return self
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        """The first convolution's weights take over the order and the scale of the channels."""
+        first: Any = self.stem[0]
+        mean = 255 * pixels.new_tensor(IMAGENET_DEFAULT_MEAN[::-1])[:, None, None]
+        std = 255 * pixels.new_tensor(IMAGENET_DEFAULT_STD[::-1])[:, None, None]
+        weight = first.weight.flip(1) / std
+        features = F.conv2d(pixels - mean, weight, None, first.stride, first.padding)
+        features, levels = self.stem[2](self.stem[1](features)), []
         for stage in self.stages:
             features = stage(features)
             levels.append(features)

@@ -1,7 +1,12 @@
 # The default pose model. It starts from a PAPNet's weights, and trains on a CPU.
 _base_ = ["../_base_/people_data.py"]
 
-trunk = dict(type="BgrMobileTrunk", name="mobilenetv4_conv_small.e2400_r224_in1k", pretrained=False)
+trunk = dict(
+    type="BgrMobileTrunk",
+    name="mobilenetv4_conv_small.e2400_r224_in1k",
+    pretrained=False,
+    frozen_stages=1,
+)
 decoder = dict(type="LightDecoder", in_channels=(64, 96, 128))
 
 model = dict(
@@ -26,22 +31,35 @@ model = dict(
     ),
 )
 
+# People indoors who show a hand, from tools/dataset_converters/label_with_bundle.py.
+indoors = dict(
+    type="CocoFacingDataset",
+    data_root=_base_.data_root,
+    ann_file="indoor_keypoints/keypoints.json",
+    data_prefix=dict(img_path="indoor_keypoints/images"),
+)
 train_dataloader = dict(
     dataset=dict(
-        sources=_base_.labelled, scenes=20, crops=12, misses=2, distortion=1.3, distort_every=3
+        sources=[*_base_.labelled, dict(dataset=indoors, labels="everybody", scenes=9, crops=10)],
+        scenes=18,
+        crops=24,
+        misses=5,
+        distortion=1.3,
+        distort_every=4,
+        jitter=0.7,
     )
 )
 optim_wrapper = dict(
     type="BFloat16OptimWrapper",
     optimizer=dict(
         type="TimmMuon",
-        lr=2.5e-3,
-        weight_decay=0.05,
+        lr=1.8e-3,
+        weight_decay=0.03,
         momentum=0.9,
         nesterov=True,
         normalize_spatial=False,
     ),
 )
-train_cfg = dict(by_epoch=False, max_iters=1800, val_interval=1800)
-default_hooks = dict(checkpoint=dict(interval=300))
+train_cfg = dict(by_epoch=False, max_iters=8000, val_interval=8000)
+default_hooks = dict(checkpoint=dict(interval=500))
 custom_hooks = [dict(type="ClockScheduleHook", warm_up_steps=40)]

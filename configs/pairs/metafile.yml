@@ -4,10 +4,10 @@ Collections:
     Paper:
       Title: "End-to-End Object Detection with Transformers"
 Models:
-  - Name: pairs_r50_1xb16-6e_views
+  - Name: pairs_r50_1xb16-2e_views
     Alias: hoi-default
     In Collection: Frozen DETR pairs
-    Config: configs/pairs/pairs_r50_1xb16-6e_views.py
+    Config: configs/pairs/pairs_r50_1xb16-2e_views.py
     Weights: mmhri://hoi_default.safetensors
     Results:
       - Task: Human-object interaction

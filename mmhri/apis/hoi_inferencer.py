@@ -27,7 +27,7 @@ class InteractionInferencer(PictureInferencer):
     With ``attention=True``, a drawing also shows where the decoder looked for the best of them.
     """
 
-    shipped = "configs/pairs/pairs_r50_1xb16-6e_views.py", "hoi_default.safetensors"
+    shipped = "configs/pairs/pairs_r50_1xb16-2e_views.py", "hoi_default.safetensors"
     model_types = (PairDetector,)
     forward_kwargs = {"threshold", "attention"}
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -94,12 +95,12 @@ class HOIDataset(SplitDataset):
 
     def load_data_list(self) -> list[dict]:
         table = self._with_given_names(self.read())
-        pairs = {*table.pairs, *zip(table.labels.tolist(), table.actions.tolist())}
+        pairs = {*table.pairs, *zip(table.labels.tolist(), table.actions.tolist(), strict=True)}
         self._metainfo.update(objects=table.objects, verbs=table.verbs, pairs=sorted(pairs))
         table = table.rows(~np.isin(table.verbs, self.except_verbs)[table.actions])
         samples = [
             dict(_merged(table.rows(rows)), img_path=self.image_path(name), group=name)
-            for name, rows in zip(table.files, table.by_picture())
+            for name, rows in zip(table.files, table.by_picture(), strict=True)
         ]
         for path in (Path(self.data_root or "", name) for name in self.captions):
             with blamed_on(path, "COCO's captions"):

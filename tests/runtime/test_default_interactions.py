@@ -15,6 +15,7 @@ from mmhri.runtime import InputError, Pipeline
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.interactions import default_model, watcher
 from mmhri.runtime.interactions.boxes import paired_iou
+from mmhri.runtime.interactions.detector import load_detector
 from mmhri.runtime.outputs.video import video_file
 
 
@@ -60,6 +61,13 @@ def test_run_reports_an_interaction_and_repeats_itself(mmhri, skater, tmp_path):
     assert first == second
     changes = [(line["type"], line["time"] > 1) for line in first if line["label"] == "skateboard"]
     assert changes == [("interaction_start", False), ("interaction_end", True)]
+
+
+def test_empty_hands_hold_nothing(data):
+    detect = load_detector(backend="onnxruntime")
+    for path in sorted(data.glob("hagrid/photos/val/call/*"))[:6]:
+        verbs = {each.verb for each in detect(cv2.imread(str(path)))}
+        assert not verbs & {"hold", "carry", "talk_on_phone"}, path
 
 
 @pytest.fixture

@@ -47,6 +47,9 @@ def test_pooling_is_the_mean_over_a_boxs_pixels():
         torch.testing.assert_close(mean, expected, atol=1e-3, rtol=0)
 
 
-def test_clip_ranks_phrases(mmhri, skater):
-    [line] = mmhri("hoi", skater[0], "--verbs", "cook, do a trick on", "--threshold", 0).lines
-    assert line["interactions"][0]["verb"] == "do a trick on"
+def test_open_verbs_say_yes_to_what_is_done_and_no_to_the_rest(mmhri, skater):
+    phrases = "pour, hand over, read, do a skateboard trick on, look"
+    [line] = mmhri("hoi", skater[0], "--verbs", phrases).lines
+    said = {(each["verb"], each["object_label"]) for each in line["interactions"]}
+    assert {verb for verb, _ in said} == {"do a skateboard trick on", "look"}
+    assert ("do a skateboard trick on", "skateboard") in said

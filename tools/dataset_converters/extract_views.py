@@ -8,6 +8,7 @@ second run goes on where the first stopped.
 import argparse
 import json
 import sys
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -32,8 +33,10 @@ from mmhri.runtime.files import IMAGE_SUFFIXES, atomic, read_image
 from mmhri.runtime.interactions.detector import letterbox
 from mmhri.runtime.interactions.views import View, close_views
 
-CONFIG = "mmhri::pairs/pairs_r50_1xb16-6e_views.py"
+CONFIG = "mmhri::pairs/pairs_r50_1xb16-2e_views.py"
 MID_GESTURE = 0.6  # of a clip's length
+# HaGRID's photographs in which the other hand does hold a phone. They are model-labelled.
+MIRROR_SELFIES = {"1608edde", "308163b4", "4440d6b3", "5d7c9ac4", "d94034f5"}
 
 
 def picture_of(path: Path) -> np.ndarray:
@@ -45,11 +48,17 @@ def picture_of(path: Path) -> np.ndarray:
 
 
 def empty_hands(data: Path) -> dict[str, list[Path]]:
-    return dict(
+    """Choose a part of each set, by name. One frame stands for a clip."""
+    listed = dict(
         hagrid=sorted(data.glob("hagrid/photos/train/*/*"))[::2],
         iri=sorted(data.glob("iri_gesture/train/*/*.mp4")),
         isogd=sorted(data.glob("isogd/*.mp4"))[::2],
     )
+
+    def chosen(path: Path) -> bool:
+        return zlib.crc32(path.name.encode()) < 2**31 and path.stem not in MIRROR_SELFIES
+
+    return {name: list(filter(chosen, paths)) for name, paths in listed.items()}
 
 
 class Extractor:

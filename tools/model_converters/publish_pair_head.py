@@ -8,6 +8,7 @@ from mmengine import init_default_scope
 
 from mmhri.apis import load_config
 from mmhri.cli.failures import guarded
+from mmhri.cli.shared import guard_outputs
 from mmhri.datasets.detr_views import calibration_pictures
 from mmhri.deploy.default_hoi import publish_graphs, publish_head
 
@@ -21,6 +22,7 @@ def main() -> None:
         "--graphs", metavar="F", help="also save the graphs: only a change of the code needs it"
     )
     args = parser.parse_args()
+    guard_outputs([args.config, args.checkpoint], checkpoint=[args.out, args.graphs])
     init_default_scope("mmhri")
     config = load_config(args.config)
     publish_head(config, args.checkpoint, args.out)

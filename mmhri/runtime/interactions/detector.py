@@ -151,17 +151,21 @@ class InteractionDetector:
     def outputs(self, color: np.ndarray) -> Pairs:
         return with_closer_looks(self.look, color) if self.close_views else self.look(color)
 
-    def _named(self, pairs: Pairs, shape: Sequence[int], threshold: float) -> list[Interaction]:
+    def interactions(
+        self, pairs: Pairs, shape: Sequence[int], threshold: float
+    ) -> list[Interaction]:
         return named(select_triplets(pairs, shape, threshold), self.objects, self.verbs)
 
     def __call__(self, color: np.ndarray, threshold: float = THRESHOLD) -> list[Interaction]:
-        return self._named(self.outputs(color), color.shape, threshold)
+        return self.interactions(self.outputs(color), color.shape, threshold)
 
     def within(self, color: np.ndarray, view: View, threshold: float) -> list[Interaction]:
         """Take one look, at no more than ``view`` if the model can. Boxes are the picture's."""
         whole = View.whole(color.shape)
         view = view if self.close_views else whole
-        return self._named(self.look(view.cut(color)).moved(view, whole), color.shape, threshold)
+        return self.interactions(
+            self.look(view.cut(color)).moved(view, whole), color.shape, threshold
+        )
 
 
 def load_detector(

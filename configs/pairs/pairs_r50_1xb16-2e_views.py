@@ -1,5 +1,5 @@
 # The default of `mmhri hoi`. It trains on what tools/dataset_converters/extract_views.py saved.
-# Give the geometry's run as load_from.
+# Give the run on whole photographs as load_from.
 _base_ = "pairs_r50_1xb16-8e_vcoco-mini.py"
 
 view_size = (544, 544)  # as in deploy/pairs_onnxruntime.py
@@ -19,14 +19,16 @@ hagrid = dict(
 isogd = dict(
     seated, ann_file="detr_views/isogd.jsonl", data_prefix=dict(img_path="detr_views/isogd")
 )
+# More of them would make the head doubt real phones and cups too.
 train_dataloader = dict(
     dataset=dict(
         _delete_=True,
         type="MixedDataset",
         datasets=[vcoco, hagrid, iri, isogd],
-        counts=[None, 700, 250, 150],
+        counts=[None, 330, 140, 30],
     )
 )
 
-train_cfg = dict(max_epochs=6, val_begin=7)  # nothing is held out
-default_hooks = dict(checkpoint=dict(interval=6))
+train_cfg = dict(max_epochs=2, val_begin=3)  # nothing is held out
+default_hooks = dict(checkpoint=dict(interval=2))
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(lr=2e-3))

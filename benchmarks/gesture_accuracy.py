@@ -21,7 +21,7 @@ from mmhri.runtime.gestures.recognizer import GestureRecognizer
 from mmhri.runtime.people.joints import HIPS, NECK
 from mmhri.synthetic.motion import rotation, wander
 
-CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb128_default")
+CONFIGS = dict(msrc12="aganet_causal_1xb32-30e_msrc12", default="aganet_causal_1xb48_default")
 Change = Callable[[np.ndarray, np.ndarray, np.random.Generator], tuple]
 
 

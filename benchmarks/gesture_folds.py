@@ -1,7 +1,8 @@
 """Cross-validate the default gestures over the training people and footage.
 
-Each fold trains the default config without a third of them, and then plays their videos through
-the pipeline. The pose and hand models stay the shipped ones, which have met all of them.
+Each fold trains the default config without a third of them, and then plays their tracks through
+the pipeline. Tracks say nothing of who faces the camera, so here everybody is listened to. The pose
+and hand models that made the tracks have met all of these people.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from mmhri.apis import export_bundle, load_config, train
 from mmhri.engine.configs import MIM
 from mmhri.runtime import Pipeline
 
-CONFIG = "mmhri::aganet/aganet_causal_1xb128_default.py"
+CONFIG = "mmhri::aganet/aganet_causal_1xb48_default.py"
 # IRI's and Weizmann's people by name, and other footage by the last digit of its number.
 FOLDS = (
     r"/S[16]_|weizmann_daria|(cctv|exercises|typing)_\d*[0369]$",
@@ -41,20 +42,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that MMHRI_DATA names")
     parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/gesture_folds"))
-    parser.add_argument("--train", type=int, metavar="FOLD", help="only train this one, from 0")
     parser.add_argument("--cfg-options", nargs="+", action=DictAction)
     args = parser.parse_args()
     bundles = [args.work_dir / f"fold{fold}.mmhri" for fold in range(len(FOLDS))]
-    if args.train is not None:
-        train_fold(FOLDS[args.train], bundles[args.train], args.cfg_options)
-        return
-    folders = [args.data / name / "train" for name in ("iri_gesture", "everyday")]
-    videos = [path for folder in folders for path in sorted(folder.glob("*/*.mp4"))]
+    folders = [args.data / "gesture_tracks" / name for name in ("iri", "everyday")]
+    tracks = [path for folder in folders for path in sorted(folder.glob("*/*.npz"))]
     clips = []
     for held_out, bundle in zip(FOLDS, bundles, strict=True):
         if not bundle.exists():
             train_fold(held_out, bundle, args.cfg_options)
-        own = [path for path in videos if re.search(held_out, f"/{path.stem}")]
+        own = [path for path in tracks if re.search(held_out, f"/{path.stem}")]
         clips += play(Pipeline(bundle, threads=1), own)
     report(clips)
 

@@ -12,7 +12,7 @@ own = [
     dict(type="RandomBody"),
     dict(type="RandomViewpoint", moving=0.1),
     dict(type="SensorFaults", jitter=0.008),  # users' skeletons have real jitter already
-    dict(type="HandFaults", doubt=(0.0, 0.35), blind=0.03),
+    dict(type="HandFaults", doubt=(0.0, 0.2), blind=0.03),
     dict(type="LostArm", probability=0.15),
     *_base_.labels,
 ]

@@ -8,12 +8,18 @@ Models:
   - Name: aganet_1xb256-60e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_1xb256-60e_msrc12.py
-  - Name: aganet_causal_1xb32-20e_default
+  - Name: aganet_causal_1xb48_default-pretrain
     In Collection: AGANet
-    Config: configs/aganet/aganet_causal_1xb32-20e_default.py
-  - Name: aganet_causal_1xb128_default
+    Config: configs/aganet/aganet_causal_1xb48_default-pretrain.py
+  - Name: aganet_causal_1xb48_default
     In Collection: AGANet
-    Config: configs/aganet/aganet_causal_1xb128_default.py
+    Config: configs/aganet/aganet_causal_1xb48_default.py
+    Alias: gestures-default
+    Weights: mmhri://gestures_default.mmhri
+    Results:
+      - Task: Online gesture recognition
+        Dataset: UTD-MHAD, subjects 5 and 6
+        Metrics: {Trigger F1: UTDF1}
   - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py

@@ -21,7 +21,7 @@ from mmhri.runtime.sources.skeleton_file import read_track
 from mmhri.synthetic.arm_poses import Rng, frames, glide
 
 RAISES = ("raise_left", "raise_right")
-SHOWN = 0.3  # the least probability of a photograph's shape, on the hand that is taken to show it
+SHOWN = 0.15  # the least probability of a photograph's shape, on the hand that is taken to show it
 ABOVE_A_STOP = 0.3  # body sizes: a palm whose wrist is this far above the shoulder is a raise
 
 

@@ -76,7 +76,7 @@ def command_span(label: str, track: Track, delay: float) -> Span:
     arrival = int(np.argmax(progress >= ARRIVED))
     at_rest = np.flatnonzero(progress[:arrival] < AT_REST)
     start = times[at_rest[-1] if len(at_rest) else 0]
-    released = times[np.flatnonzero(progress >= UNDER_WAY)[-1]]
+    released = times[progress >= UNDER_WAY].max(initial=times[arrival])
     arms = _acting_arms(lifted)
     if label in ("raise", "point"):
         arms = (side == 0, side == 1)

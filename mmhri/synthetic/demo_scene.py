@@ -13,7 +13,7 @@ from mmhri.synthetic.figure import Figure
 from mmhri.synthetic.room import Camera, Room
 from mmhri.synthetic.sensor import measure
 
-SCRIPT = ("raise_right", "swing_left", "circle_right", "cross_hands", "push_left")
+SCRIPT = ("raise_right", "wave", "come", "point", "stop")
 SIZE, LENS = (640, 480), Intrinsics(615, 615, 319.5, 239.5)
 TICKS_A_FRAME = 2
 

@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from mmhri.apis import export_bundle, load_config
 from mmhri.apis.runs import build_runner
-from mmhri.compat.checkpoints import save_weights
+from mmhri.compat.checkpoints import read_state, save_weights
 from mmhri.compat.logs import silenced
 from mmhri.engine.configs import MIM
 from mmhri.engine.hooks import validation_streams
@@ -73,8 +73,12 @@ class _Lesson:
     def __init__(self, folder: Path, classes: list[str], others: list[str], bar: tqdm) -> None:
         self.folder, self.classes, self.others, self.bar = folder, classes, others, bar
         self.files: dict[Path, Path] = {}
-        self.weights = DEFAULT_MODEL
         self.twins: dict[str, str] | None = None
+        self.weights = folder / "weights.safetensors"
+        # The heads start afresh, since the default ones answer to the default gestures.
+        state = read_state(str(DEFAULT_MODEL))
+        backbone = {name: weight for name, weight in state.items() if name.startswith("backbone.")}
+        save_weights(self.weights, backbone, {})
 
     def add_track(self, recording: Path, track: Track, mirrored: bool) -> None:
         if mirrored:
@@ -112,7 +116,6 @@ class _Lesson:
         return runner
 
     def save(self, model: Any) -> None:
-        self.weights = self.folder / "weights.safetensors"
         save_weights(self.weights, model.state_dict(), dict(classes=self.classes))
 
     @torch.no_grad()

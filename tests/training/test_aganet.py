@@ -14,7 +14,7 @@ from mmhri.runtime.gestures.triggers import firings
 from mmhri.runtime.people import joints
 from mmhri.visualization.gesture_plots import gesture_figure
 
-PAPER, DEFAULT = "aganet/aganet_1xb256-60e_msrc12", "aganet/aganet_causal_1xb32-20e_default"
+PAPER, DEFAULT = "aganet/aganet_1xb256-60e_msrc12", "aganet/aganet_causal_1xb48_default"
 
 
 @pytest.fixture(scope="module")
@@ -43,20 +43,45 @@ def test_the_causal_model_never_sees_the_future(build, sample):
     assert not torch.equal(before[150], after[150])
 
 
-@pytest.mark.parametrize("engine", ["exported", "pytorch", "windowed"])
 @torch.no_grad()
-def test_streaming_agrees_with_offline(build, sample, engine):
-    if engine == "windowed":
-        model = build(PAPER, **{"model.trigger.threshold": 0.0}).eval()
-        model.cls_head.linear.weight *= 300
-    else:
-        model = build(DEFAULT).eval()
-        load_weights(model, str(SHIPPED / "gestures_default.mmhri"))
+def test_the_shipped_stream_agrees_with_pytorch_on_the_whole_recording(build, sample):
+    model = build(DEFAULT).eval()
+    load_weights(model, str(SHIPPED / "gestures_default.mmhri"))
+    shipped = GestureModel.from_bundle(Bundle.load("default", "gestures"))
+    stream, hands = sample["skeletons"], sample["hands"]
+    offline = model.score_stream(torch.from_numpy(stream), hands).numpy()
+    scorer, scores = shipped.scorer(), []
+    for part in np.split(np.arange(len(stream)), [1, 2, 5, 6, 30, 33, 200]):
+        scores += scorer.update(stream[part], hands[part], patience=1)
+    assert np.array(scores)[:, :16] == pytest.approx(offline, abs=1e-3)
+
+
+def test_ticks_share_a_pass_and_no_event_is_late(generated):
+    shipped, passes = GestureModel.from_bundle(Bundle.load("default", "gestures")), []
+
+    def counted(table):
+        passes.append(1)
+        return shipped.network.run(table)
+
+    counting = LoadedNetwork(counted, shipped.network.layout)
+    model = GestureModel(counting, shipped.classes, shipped.settings)
+    for stream in generated.streams:
+        ticks, live, events = (stream["skeletons"], stream["hands"]), GestureRecognizer(model), []
+        for tick, frame in enumerate(zip(*ticks, strict=True)):
+            events += [(tick, each.label) for each in live.update(tick / 30, *frame)]
+        scores = np.array(shipped.scorer().update(*ticks, patience=1))[:, :16]
+        assert events
+        assert events == [(t, model.classes[c]) for t, c in firings(scores, model.settings)]
+    assert len(passes) < sum(len(stream["skeletons"]) for stream in generated.streams) / 3
+
+
+@torch.no_grad()
+def test_live_windows_agree_with_offline(build, sample):
+    model = build(PAPER, **{"model.trigger.threshold": 0.0}).eval()
+    model.cls_head.linear.weight *= 300
     network = LoadedNetwork(
         lambda window: model.scores_graph(torch.from_numpy(window)).numpy(), model.windowing
     )
-    if engine == "exported":
-        network = GestureModel.from_bundle(Bundle.load("default", "gestures")).network
     names = [str(index) for index in range(model.cls_head.num_classes)]
     live = GestureRecognizer(GestureModel(network, names, model.trigger_settings))
     stream = sample["skeletons"]
@@ -73,7 +98,7 @@ def test_streaming_agrees_with_offline(build, sample, engine):
 
 
 @torch.no_grad()
-def test_a_slow_camera_gets_the_same_scores_in_one_pass_a_frame(build, sample):
+def test_a_released_causal_bundle_serves_a_slow_camera_in_one_pass_a_frame(build, sample):
     model, passes = build(DEFAULT).eval(), []
 
     def network(window):
@@ -133,7 +158,7 @@ def test_mirroring_swaps_the_hand_and_its_label(sample):
 
 
 def test_augmentation_never_writes_to_the_stream(rng):
-    pipeline = load_config("mmhri::aganet/aganet_causal_1xb128_default.py").clean.pipeline
+    pipeline = load_config(f"mmhri::{DEFAULT}.py").clean.pipeline
     dataset = DATASETS.build(dict(type="GeneratedGestureDataset", length=1, pipeline=pipeline))
     before = {key: dataset.streams[0][key].copy() for key in ("skeletons", "hands", "spans")}
     assert all(dataset[index]["inputs"].isfinite().all() for index in range(len(dataset)))
@@ -173,12 +198,12 @@ def test_other_joints_by_config(data, build):
 
 
 def test_the_timeline_marks_each_trigger(build, sample):
-    scores = np.zeros((len(sample["skeletons"]), 10))
+    scores = np.zeros((len(sample["skeletons"]), 16))
     scores[30:60, 2] = 1
     model = build(DEFAULT)
     mask = model.backbone.joint_attention(torch.from_numpy(sample["skeletons"])[None])[0].detach()
     figure = gesture_figure(
         sample["skeletons"], scores, mask.numpy(), model.trigger_settings, sample["classes"]
     )
-    assert figure.axes[2].lines[1].get_xdata() == pytest.approx([37 / 30])
+    assert figure.axes[2].lines[1].get_xdata() == pytest.approx([32 / 30])
     assert figure.axes[1].get_legend().get_texts()[0].get_text() == "pause"

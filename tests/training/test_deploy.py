@@ -32,7 +32,7 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 CONFIGS = dict(
     people=("people/people_mobile", "pose_default"),
     papnet=("papnet/papnet_mobile_1xb64-32e", None),
-    aganet=("aganet/aganet_causal_1xb32-20e_default", "gestures_default"),
+    aganet=("aganet/aganet_causal_1xb48_default", "gestures_default"),
     ssrt=("ssrt/ssrt_r50_8xb2-150e_vcoco-mini", None),
     pairs=("pairs/pairs_r50_1xb16-8e_vcoco-mini", None),
 )

@@ -163,14 +163,14 @@ def test_a_config_that_does_not_fit_its_data(root, config, tool, name, option, m
 
 def test_an_export_that_disagrees_or_does_not_fit_writes_nothing(root, tmp_path, monkeypatch):
     deploy = load_config(root / "deploy/aganet_onnxruntime.py")
-    model = load_config("mmhri::aganet/aganet_causal_1xb32-20e_default.py")
+    model = load_config("mmhri::aganet/aganet_causal_1xb48_default.py")
     inputs = [tmp_path / "in.npz"]
     write_skeletons(inputs[0], np.arange(9.0), np.random.default_rng(0).random((9, 10, 4)))
     with pytest.raises(InputError, match="does not fit the config"):
         export_bundle(deploy, model, str(SHIPPED / "gestures_msrc12.mmhri"), tmp_path / "a", inputs)
 
-    def drifting(model, windows):
-        return (model.scores_graph(windows) + 0.01 * torch.onnx.is_in_onnx_export(),)
+    def drifting(model, table):
+        return (model.stream_graph(table) + 0.01 * torch.onnx.is_in_onnx_export(),)
 
     monkeypatch.setattr(GestureRecognition, "graphs", staticmethod(drifting))
     with pytest.raises(InputError, match="differ from PyTorch"):

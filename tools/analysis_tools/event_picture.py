@@ -1,4 +1,4 @@
-"""Make one picture of the moments at which a video's last events fired, as at the top of the README."""
+"""Make one picture of a video at its last events, as at the top of the README."""
 
 import argparse
 import json

@@ -20,7 +20,7 @@ from mmhri.teaching.extraction import extracted, tracked
 
 VIDEOS = dict(iri="iri_gesture/train", everyday="everyday/train", isogd="isogd")
 FRAMES_A_PHOTOGRAPH = 3  # the tracker has settled by the last
-COCO_PHOTOGRAPHS = 2000
+COCO_PHOTOGRAPHS = 1200
 
 
 def extract_videos(folder: Path, out: Path, pose: str) -> None:

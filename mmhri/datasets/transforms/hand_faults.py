@@ -16,11 +16,13 @@ from mmhri.synthetic.arm_poses import Rng
 DIRECTIONS = slice(hand_features.AXIS.start, hand_features.PALM.stop)
 # The spread of each column's error on a hand that can hardly be read.
 ERRORS = np.zeros(COLUMNS, np.float32)
-ERRORS[SHAPE], ERRORS[EXTENSIONS], ERRORS[DIRECTIONS] = 0.05, 0.16, 0.22
+ERRORS[SHAPE], ERRORS[EXTENSIONS], ERRORS[DIRECTIONS] = 0.04, 0.14, 0.22
 ERRORS[OFFSET], ERRORS[SIZE] = 0.045, 0.04
 # What the hand stage says of a hand that it cannot read.
 UNREADABLE = np.zeros(COLUMNS, np.float32)
-UNREADABLE[SHAPE], UNREADABLE[EXTENSIONS] = 0.03, 0.6
+UNREADABLE[SHAPE], UNREADABLE[EXTENSIONS] = 0.02, (0.55, 0.8, 0.68, 0.58, 0.6)
+UNREADABLE[hand_features.AXIS], UNREADABLE[hand_features.FOREFINGER] = (0, -0.35), (0, -0.2)
+LOOSENESS = (0.75, 1.7)  # of a box, which differs between hand models
 
 
 def _flicker(rng: Rng, length: int) -> np.ndarray:
@@ -43,7 +45,7 @@ class HandFaults(BaseTransform):
 
     def __init__(
         self,
-        doubt: tuple[float, float] = (0.0, 0.7),
+        doubt: tuple[float, float] = (0.0, 0.8),
         blind: float = 0.15,
         needs_hands: tuple[str, ...] = (),
         needs_hands_or_depth: tuple[str, ...] = (),
@@ -68,6 +70,9 @@ class HandFaults(BaseTransform):
         read = slice(0, DIRECTIONS.stop)
         hands = hands.copy()
         hands[..., read] += fading * (UNREADABLE[read] - hands[..., read])
+        hands[..., SHAPE] *= 1 - doubt * rng.random()  # a name is lost sooner than the fingers are
+        hands[..., SIZE] *= rng.uniform(*LOOSENESS)
+        hands[..., OFFSET] *= 1 - doubt * rng.uniform(0, 0.6)
         hands += (0.25 + doubt) * ERRORS * _flicker(rng, len(hands))
         hands[..., : EXTENSIONS.stop] = hands[..., : EXTENSIONS.stop].clip(0, 1)
         return dict(results, hands=hands * seen[..., None])

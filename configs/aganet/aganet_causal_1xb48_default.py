@@ -1,4 +1,5 @@
 # The streaming AGANet that ships as the default: the paper's ten gestures and six commands.
+# Set load_from to the last checkpoint of aganet_causal_1xb48_default-pretrain.py.
 _base_ = ["../_base_/aganet_with_hands.py", "../_base_/isogd_labels.py"]
 
 data_root = "{{$MMHRI_DATA:data}}"
@@ -7,7 +8,7 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
-train_cfg = dict(by_epoch=False, max_iters=5000, val_interval=5000)
+train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 
 people = [
@@ -40,7 +41,7 @@ filmed = dict(
         *people,
         dict(type="RandomStyle", amplitude=(0.85, 1.15), degrees=5),
         dict(type="SensorFaults", jitter=0.012),
-        dict(hand_faults, doubt=(0.0, 0.35), blind=0.08),
+        dict(hand_faults, doubt=(0.0, 0.25), blind=0.08),
         dict(type="LostArm", probability=0.15),
         *_base_.labels,
     ],
@@ -98,7 +99,7 @@ hagrid = dict(
 )
 coco = dict(type="StillPoseDataset", data_root=tracks + "/coco")
 
-generated = dict(type="GeneratedGestureDataset", length=4000, bodies=msrc12)
+generated = dict(type="GeneratedGestureDataset", length=3000, bodies=msrc12)
 sources = [
     (4200, dict(generated, **clean)),
     (750, dict(utd_gestures, subjects=(1, 2, 3, 4), **clean)),
@@ -114,7 +115,7 @@ sources = [
     (400, dict(coco, **filmed)),
 ]
 train_dataloader = dict(
-    batch_size=128,
+    batch_size=48,
     dataset=dict(
         type="MixedDataset",
         datasets=[source[1] for source in sources],

@@ -38,8 +38,8 @@ FRAMES = 100
 TRAINED = {
     "streaming AGANet": "aganet/aganet_causal_1xb32-30e_msrc12",
     "the paper's AGANet": "aganet/aganet_1xb256-60e_msrc12",
-    "PAPNet's pose stage": "papnet/papnet_mobile_pose_1xb64-48e",
-    "pre-attention": "papnet/papnet_mobile_1xb64-32e",
+    "PAPNet's pose stage": "papnet/papnet_hourglass_pose_1xb32-4e",
+    "the hand stage": "hands/handnet_mobile-80px_1xb128-3k",
     "SSRT on a cached trunk": "ssrt/ssrt_r50-frozen_1xb8-8e_vcoco-mini",
 }
 
@@ -127,7 +127,7 @@ def interactions(folder: Path, scene: list[Frame], data: Path) -> None:
     from mmhri.apis import InteractionInferencer, InteractorPoseInferencer
 
     pictures, truth = [frame.color for frame in scene], read_hico(data / "hico_det").table
-    command("hoi", folder / "one.jpg")  # exports, if this is the first use
+    command("hoi", folder / "one.jpg")  # downloads, if this is the first use
     row(
         "Interactions",
         "command",
@@ -139,7 +139,7 @@ def interactions(folder: Path, scene: list[Frame], data: Path) -> None:
     row("Interactions", "Inferencer", "1 image", lambda n: hoi(pictures[:n]))
     for n in (1, 10):
         with json_lines(folder / f"{n}.jsonl") as write:
-            for name, rows in zip(truth.files, truth.by_picture()):
+            for name, rows in zip(truth.files, truth.by_picture(), strict=True):
                 write(
                     hoi_record(
                         name, 0, truth.interactions(np.resize(rows, 10 * n if len(rows) else 0))
@@ -201,10 +201,10 @@ def training(folder: Path) -> None:
 
 
 def export(folder: Path) -> None:
-    configs = ROOT / "deploy/papnet_onnxruntime.py", "mmhri::papnet/papnet_mobile_1xb64-32e.py"
+    configs = ROOT / "deploy/people_onnxruntime.py", "mmhri::people/people_mobile.py"
     files = SHIPPED / "pose_default.mmhri", folder / "one.jpg", "--out", folder / "pose.mmhri"
     deploy = ROOT / "tools/deploy.py"
-    row("Export, PAPNet", "command", "", lambda _: command(deploy, *configs, *files), (1,))
+    row("Export, the pose model", "command", "", lambda _: command(deploy, *configs, *files), (1,))
     os.environ["MMHRI_CACHE"] = str(folder / "empty")
     first_use = "hoi", "--export", folder / "hoi.mmhri"
     row("Export, interactions", "command", "", lambda _: command(*first_use), (1,))

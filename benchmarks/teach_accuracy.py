@@ -35,9 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("iri", type=Path, help="the folder with train/ and val/")
     parser.add_argument("--clips", type=int, help="of each gesture, drawn at random (default: all)")
-    parser.add_argument(
-        "--everyday", type=Path, help="a folder named none, for false events"
-    )
+    parser.add_argument("--everyday", type=Path, help="a folder named none, for false events")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
     with TemporaryDirectory() as name:

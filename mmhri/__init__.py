@@ -8,7 +8,7 @@ import os
 from importlib import import_module
 from importlib.util import find_spec
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 MAX_SIDE = 16_384  # of a picture, in pixels
 
 # These libraries report their use unless told otherwise before they are imported. Every entry

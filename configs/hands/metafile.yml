@@ -8,3 +8,9 @@ Models:
   - Name: handnet_mobile-80px_1xb128-3k
     In Collection: HandNet
     Config: configs/hands/handnet_mobile-80px_1xb128-3k.py
+    Alias: hands-default
+    Weights: mmhri://pose_default.mmhri
+    Results:
+      - Task: Hand shape recognition
+        Dataset: A subset of HaGRID, val
+        Metrics: {Accuracy: @@}

@@ -11,6 +11,9 @@ Models:
   - Name: people_mobile
     In Collection: PeopleNet
     Config: configs/people/people_mobile.py
-  - Name: people_mobile_refined
-    In Collection: PeopleNet
-    Config: configs/people/people_mobile_refined.py
+    Alias: pose-default
+    Weights: mmhri://pose_default.mmhri
+    Results:
+      - Task: Pose estimation of the interactor
+        Dataset: A subset of COCO, val
+        Metrics: {PCK: @@}

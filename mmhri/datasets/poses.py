@@ -134,7 +134,9 @@ class LSPDataset(PoseDataset):
         mapping = joints.joint_mapping(self.LAYOUT)
         mapping[joints.HEAD, -2:] = (0.58, 0.42)  # the nose lies between the throat and the crown
         samples = []
-        for path, person, ours in zip(pictures, people, convert_joints(people, mapping)):
+        for path, person, ours in zip(
+            pictures, people, convert_joints(people, mapping), strict=True
+        ):
             if is_trainable(ours):
                 labelled = person[person[:, 2] > 0, :2]
                 box = np.concatenate([labelled.min(0), labelled.max(0)])

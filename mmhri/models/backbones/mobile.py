@@ -40,7 +40,8 @@ class MobileTrunk(BaseModule):
 
     def init_weights(self) -> None:
         if self.pretrained:
-            for ours, theirs in zip((self.stem, self.stages), self._layers(pretrained=True)):
+            imagenet = self._layers(pretrained=True)
+            for ours, theirs in zip((self.stem, self.stages), imagenet, strict=True):
                 ours.load_state_dict(theirs.state_dict())
         self._is_init = True
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
 import torch.nn.functional as F
 from mmengine.model import BaseModule
@@ -29,11 +31,14 @@ class LightDecoder(BaseModule):
         self, in_channels: Sequence[int], widths: Sequence[int], depths: Sequence[int]
     ) -> None:
         super().__init__()
-        self.laterals = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(in_channels, widths))
-        self.lifts = nn.ModuleList(_conv_bn(c, w, 1) for c, w in zip(widths[1:], widths))
+        self.laterals = nn.ModuleList(
+            _conv_bn(channels, width, 1)
+            for channels, width in zip(in_channels, widths, strict=True)
+        )
+        self.lifts = nn.ModuleList(_conv_bn(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.blocks: Any = nn.ModuleList(
             nn.ModuleList(_conv_bn(width, width, 3) for _ in range(depth))
-            for width, depth in zip(widths, depths)
+            for width, depth in zip(widths, depths, strict=True)
         )
 
     def forward(self, levels: Sequence[Tensor]) -> list[Tensor]:

@@ -11,7 +11,7 @@ from mmhri.cli import build_parser
 ROOT = Path(__file__).parents[2]
 PAGES = [
     path.relative_to(ROOT).as_posix()
-    for pattern in ("*.md", "docs/*.md", "configs/*/*.md", "mmhri/weights/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "configs/*/*.md", "mmhri/weights/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]
 

@@ -5,11 +5,12 @@ from mmhri.runtime import open_source
 from mmhri.runtime.people import joints
 
 
-def test_one_of_two_people_is_followed_with_a_human_shape(mmhri, data):
-    lines = mmhri("run", data / "realsense/two_people", "--poses", "-").lines
-    assert not [line for line in lines if line.get("label", "").startswith("push")]
-    lines = [line for line in lines if "keypoints" in line]
-    assert [line["person"] for line in lines] == [1] * 40
+@pytest.mark.parametrize("backend", ["auto", "onnxruntime"])  # INT8 where it runs, and FP32
+def test_two_people_keep_their_ids_fire_nothing_and_have_a_human_shape(mmhri, data, backend):
+    lines = mmhri("run", data / "realsense/two_people", "--poses", "-", "--backend", backend).lines
+    assert not [line for line in lines if line.get("type") == "gesture"]
+    assert [sorted(each["person"] for each in line["people"]) for line in lines] == [[1, 2]] * 40
+    assert len({line["person"] for line in lines}) == 1
     xyz = np.array([line["keypoints_3d"] for line in lines])
     assert xyz[:, joints.NECK, 2] == pytest.approx(2.3, abs=0.4)
     assert np.ptp(xyz[:, joints.NECK], axis=0).max() < 0.25

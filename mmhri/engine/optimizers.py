@@ -2,18 +2,41 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
+from unittest import mock
 
 import torch
 from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
-from timm.optim import Muon
+from timm.optim import muon
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from mmhri.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS, OPTIMIZERS
 
-OPTIMIZERS.register_module(name="TimmMuon", module=Muon)
 CONV2D_ARGUMENTS = 7  # input, weight, bias, stride, padding, dilation, groups
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16, rather than emulating it."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@OPTIMIZERS.register_module()
+class TimmMuon(muon.Muon):
+    """timm's Muon, in float32 on a device where its bfloat16 would be emulated.
+
+    Emulated, one update takes longer than the rest of the training step. timm has no option for it.
+    """
+
+    def step(self, closure: Any = None) -> Any:
+        native = has_bfloat16(self.param_groups[0]["params"][0].device)
+        dtype = torch.bfloat16 if native else torch.float32
+        orthogonalise = partial(muon.zeropower_via_newtonschulz, dtype=dtype)
+        with mock.patch.object(muon, "zeropower_via_newtonschulz", orthogonalise):
+            return super().step(closure)
 
 
 @OPTIM_WRAPPER_CONSTRUCTORS.register_module()
@@ -57,11 +80,10 @@ class BFloat16OptimWrapper(OptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        device = next(model.parameters()).device.type
+        device = next(model.parameters()).device
         with super().optim_context(model), ExitStack() as stack:
-            if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
-                stack.enter_context(torch.autocast("cuda", torch.bfloat16))
-            elif device == "cpu" and torch.cpu._is_avx512_bf16_supported():
-                stack.enter_context(torch.autocast("cpu", torch.bfloat16))
-                stack.enter_context(_DepthwiseInFloat32())
+            if has_bfloat16(device):
+                stack.enter_context(torch.autocast(device.type, torch.bfloat16))
+                if device.type == "cpu":
+                    stack.enter_context(_DepthwiseInFloat32())
             yield

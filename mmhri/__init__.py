@@ -16,6 +16,12 @@ MAX_SIDE = 16_384  # of a picture, in pixels
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+# Hugging Face's HTTP client overflows on a wait of over 24 days, which people set to mean no limit.
+_DAY = 86_400
+for _name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+    if os.environ.get(_name, "").isdecimal():
+        os.environ[_name] = str(min(int(os.environ[_name]), _DAY))
+
 # Our own entry points then work where the start-up hook is absent, as in a `pip --target` folder.
 if find_spec("mmengine"):
     import_module("mmhri.compat")

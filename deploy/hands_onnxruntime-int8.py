@@ -1,4 +1,4 @@
-# The float32 graph stays beside the INT8 one, which `--backend auto` runs on a CPU with VNNI.
+# The float32 graph stays beside the INT8 one, which `--backend auto` runs on an x86 CPU.
 _base_ = "hands_onnxruntime.py"
 
 precision = "int8"

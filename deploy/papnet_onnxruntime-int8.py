@@ -1,4 +1,4 @@
-# The float32 graphs stay beside the INT8 ones, which `--backend auto` runs on a CPU with VNNI.
+# The float32 graphs stay beside the INT8 ones, which `--backend auto` runs on an x86 CPU.
 _base_ = "papnet_onnxruntime.py"
 
 precision = "int8"

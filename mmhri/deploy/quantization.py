@@ -14,6 +14,7 @@ import onnx
 from onnxruntime.quantization import QuantType, quantize_static
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
+from mmhri.runtime.engines import SEVEN_BIT_MARK
 from mmhri.runtime.engines.onnx_runtime import folded
 
 Examples = Sequence[Sequence[np.ndarray]]  # each has the graph's inputs, in order
@@ -27,6 +28,7 @@ def _quantized(
     examples: Examples,
     operators: list[str] | None = None,
     activation_type: QuantType = QuantType.QUInt8,
+    reduce_range: bool = False,
     **options: Any,
 ) -> bytes:
     model = onnx.load_from_string(folded(graph))
@@ -42,6 +44,7 @@ def _quantized(
             op_types_to_quantize=operators,
             nodes_to_quantize=[n.name for n in model.graph.node if re.search(pattern, n.name)],
             per_channel=True,
+            reduce_range=reduce_range,
             activation_type=activation_type,
             extra_options=AVERAGED_RANGES | options,
         )
@@ -49,8 +52,13 @@ def _quantized(
 
 
 def int8_throughout(graph: bytes, pattern: str, examples: Examples) -> bytes:
-    """Quantise every node whose name matches, sums and outputs too, as ONNX Runtime needs."""
-    return _quantized(graph, pattern, examples)
+    """Quantise every node whose name matches, sums and outputs too, as ONNX Runtime needs.
+
+    Weights take 7 bits, so that a CPU without VNNI can add two products in its 16-bit sums.
+    """
+    model = onnx.load_from_string(_quantized(graph, pattern, examples, reduce_range=True))
+    model.doc_string = SEVEN_BIT_MARK
+    return model.SerializeToString()
 
 
 def int8_convolutions(graph: bytes, pattern: str, examples: Examples, signed: bool) -> bytes:

@@ -14,10 +14,12 @@ from mmhri.models.pose_estimators.people_net import PeopleNet, predict_interacto
 from mmhri.runtime.engines.bundle import INT8, Bundle
 from mmhri.runtime.frames import Frame
 from mmhri.runtime.people.crops import Square, brightened, warp
+from mmhri.runtime.people.joints import body_size
 from mmhri.runtime.people.tracking import Tracker
 
 CONFIDENT = 0.5
 MOVED = 0.03  # of an input's side
+CROP_SLACK = 0.15  # body sizes; the finder's joints only place a crop, which has that much room
 
 
 @register_task
@@ -51,13 +53,15 @@ class PeoplePose(PictureTask):
         def mean(values: np.ndarray) -> float:
             return float(values.sum() / max(values.size, 20))  # a few examples prove little
 
-        def share_moved(error: np.ndarray, side: int) -> float:
-            return mean(np.hypot(error[..., 0], error[..., 1]) > MOVED * side)
+        def share_moved(error: np.ndarray, pixels: np.ndarray | float) -> float:
+            return mean(np.hypot(error[..., 0], error[..., 1]) > pixels)
 
+        sizes = np.array([body_size(xy) for xy in rough_xy[people]]).reshape(-1, 1)
+        slack = np.maximum(CROP_SLACK * sizes, MOVED * settings.scene_size)
         return {
             "finder's scores": (mean(errors[0][people]), 0.08),
-            "finder's joints": (share_moved(errors[1][people], settings.scene_size), 0.15),
-            "confident joints": (share_moved(errors[2][seen], settings.pose_size), 0.08),
+            "finder's joints": (share_moved(errors[1][people], slack), 0.15),
+            "confident joints": (share_moved(errors[2][seen], MOVED * settings.pose_size), 0.08),
             "joint scores": (mean(errors[2][..., 2]), 0.08),
             "person's scores": (mean(errors[3]), 0.08),
         }

@@ -19,6 +19,7 @@ from mmhri.runtime.errors import InputError, missing_extra
 
 Engine = Callable[..., List[np.ndarray]]  # a graph's inputs, in order, to its outputs
 FLOAT16_MARK = ".float16"  # ends the names of the nodes and tensors that were put in float16
+SEVEN_BIT_MARK = "mmhri: 7-bit weights"  # the description of an INT8 graph that cannot saturate
 
 
 class Backend(NamedTuple):
@@ -53,9 +54,14 @@ def available_cores() -> int:
 
 @lru_cache(maxsize=1)
 def has_vnni() -> bool:
-    """Say whether Linux lists VNNI. Without it, exact INT8 is no faster than float32 on x86."""
+    """Say whether Linux lists VNNI, with which sums of 8-bit products cannot saturate."""
     listing = Path("/proc/cpuinfo")
     return listing.exists() and "_vnni" in listing.read_text()
+
+
+def has_fast_int8(graph: bytes) -> bool:
+    """Say whether x86's fast INT8 kernels are exact for a graph. The others gain nothing."""
+    return has_vnni() or (on_x86() and SEVEN_BIT_MARK.encode() in graph)
 
 
 def check_backend(backend: str) -> None:

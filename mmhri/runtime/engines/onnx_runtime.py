@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mmhri.runtime.engines import Engine, has_vnni, load_failure
+from mmhri.runtime.engines import Engine, has_fast_int8, load_failure
 from mmhri.runtime.engines.jetson import import_onnxruntime
 
 onnxruntime = import_onnxruntime()
@@ -35,13 +35,14 @@ def session_options(threads: int) -> Any:
     # Threads that kept spinning between frames would take a core from the robot's other work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.dynamic_block_base", "4")  # evens out slow threads
-    if not has_vnni():  # the faster INT8 kernels would saturate
-        options.add_session_config_entry("session.x64quantprecision", "1")
     return options
 
 
 def load(graph: bytes, threads: int) -> Engine:
-    return as_engine(open_session(graph, session_options(threads)))
+    options = session_options(threads)
+    if not has_fast_int8(graph):
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return as_engine(open_session(graph, options))
 
 
 def folded(graph: bytes) -> bytes:

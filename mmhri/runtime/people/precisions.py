@@ -5,7 +5,13 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Callable, NamedTuple
 
-from mmhri.runtime.engines import Engine, available_cores, fastest_backend, has_vnni, load_engine
+from mmhri.runtime.engines import (
+    Engine,
+    available_cores,
+    fastest_backend,
+    has_fast_int8,
+    load_engine,
+)
 from mmhri.runtime.engines.bundle import INT8, Bundle
 
 
@@ -36,8 +42,9 @@ class Network(NamedTuple):
             return load_engine(graph, backend, threads or min(available_cores(), 2))
 
         on_cpu = backend == "auto" and fastest_backend(len(graph)) == "onnxruntime"
-        if on_cpu and name + INT8 in bundle.graphs and has_vnni():
-            return cls(load_engine(bundle.graphs[name + INT8], backend, threads or 1), exact)
+        int8 = bundle.graphs.get(name + INT8)
+        if on_cpu and int8 is not None and has_fast_int8(int8):
+            return cls(load_engine(int8, backend, threads or 1), exact)
         return cls(exact(), exact)
 
     def engine(self, careful: bool) -> Engine:

@@ -8,7 +8,7 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
-train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
+train_cfg = dict(by_epoch=False, max_iters=2000, val_interval=2000)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 
 people = [

@@ -6,7 +6,7 @@ model = dict(
     type="HandNet",
     trunk="mobilenetv4_conv_small.e2400_r224_in1k",
     size=size,
-    reader=dict(min_presence=0.5, min_score=0.5, min_pixels=12),
+    reader=dict(min_presence=0.5, min_score=0.25, min_pixels=12),
 )
 
 patches = dict(

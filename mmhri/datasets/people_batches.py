@@ -13,10 +13,12 @@ import torch
 from mmengine.device import get_device
 from torch import Tensor
 from torch.utils.data import DataLoader
+from tqdm import trange
 
 from mmhri.datasets.people import VISIBLE
 from mmhri.datasets.people_table import MOST_PEOPLE, People
 from mmhri.datasets.picture_bank import PictureBank, Views
+from mmhri.datasets.proposals import Squares, joined, judged
 from mmhri.datasets.transforms.poor_cameras import poorly_filmed
 from mmhri.registry import DATASETS, FUNCTIONS
 from mmhri.runtime.engines import available_cores
@@ -28,7 +30,8 @@ from mmhri.runtime.people.crops import TORSO_WIDENING
 LABELS = ("everybody", "subject", "none")
 SMALLEST_SUBJECT = 18  # the body size, in its picture's pixels, of somebody worth a pose crop
 SHARP_SUBJECT = 80  # smaller people make blurred crops, and are drawn less often
-LABELLING_BATCH = 128
+LABELLING_BATCH = 32
+PROPOSED_CROPS, PROPOSED_MISSES = 0.2, 0.8  # the shares that a finder places, if there is one
 
 
 class Scenes(NamedTuple):
@@ -79,6 +82,7 @@ class PeopleBatches:
         sources: Each has a pose ``dataset``, says whether that ``labels`` everybody, only the
             subject or none, and has its shares of the ``scenes``, of the ``crops`` on a person,
             and of the ``misses``, which are crops of anything else.
+        scenes: Pictures in a batch for the finder. With 0, only the pose stage learns.
         distortion: The strength of ``poorly_filmed``.
         distort_every: Only one picture in this many is distorted, which spares a CPU.
         jitter: Scales how far crops turn and zoom, and how often they are covered or cut off.
@@ -114,6 +118,7 @@ class PeopleBatches:
         self.labels = self._by_picture([LABELS.index(source["labels"]) for source in sources])
         # Those who label one subject do not mark hidden joints: they leave them out.
         self.people.flags[self.labels == LABELS.index("subject")] *= VISIBLE
+        self.proposed: dict[str, Squares] = {}
         self._weigh()
 
     @staticmethod
@@ -170,15 +175,33 @@ class PeopleBatches:
             self.people.facing[pictures, 0] = torch.nan
         self._weigh()
 
+    def take_proposals(self, propose: Callable[[Tensor], tuple], scenes: int) -> None:
+        """Show a finder some scenes, and from then on cut most misses where it was wrong.
+
+        Args:
+            propose: Scenes to the row, the neck and the body size of each person that it reports.
+        """
+        right, wrong = [], []
+        for _ in trange(math.ceil(scenes / LABELLING_BATCH), desc="Proposals", disable=None):
+            views, _ = self._scene_views(self._draw("scenes", LABELLING_BATCH))
+            pixels, inside = self.bank.cut(views)
+            on_people, on_nobody = judged(views, *propose(pixels * inside), self.people)
+            subjects = self.weights["crops"].view(-1, MOST_PEOPLE)
+            right.append(on_people.at(subjects[on_people.pictures, on_people.places] > 0))
+            is_complete = self.labels[on_nobody.pictures] == LABELS.index("everybody")
+            wrong.append(on_nobody.at(is_complete))
+        found = dict(crops=joined(*right), misses=joined(*wrong))
+        self.proposed = {kind: squares for kind, squares in found.items() if len(squares.side)}
+
     def __len__(self) -> int:
         return 1000  # batches in an epoch
 
     @torch.no_grad()
     def __getitem__(self, index: int) -> dict[str, Any]:
-        return dict(scenes=self._scenes(), crops=self._crops())
+        return dict(scenes=self._scenes() if self.counts["scenes"] else None, crops=self._crops())
 
-    def _draw(self, kind: str) -> Tensor:
-        return torch.multinomial(self.weights[kind], self.counts[kind], replacement=True)
+    def _draw(self, kind: str, count: int) -> Tensor:
+        return torch.multinomial(self.weights[kind], count, replacement=True)
 
     def _uniform(self, low: float, high: float, *shape: int) -> Tensor:
         return torch.empty(shape, device=self.device).uniform_(low, high)
@@ -197,8 +220,8 @@ class PeopleBatches:
         distorted[some] = poorly_filmed(pixels[some], self.distortion)
         return distorted
 
-    def _scenes(self) -> Scenes:
-        pictures = self._draw("scenes")
+    def _scene_views(self, pictures: Tensor) -> tuple[Views, Tensor]:
+        """Give a view of each picture, and whether it is mirrored."""
         count, sizes = len(pictures), self.bank.sizes[pictures].float()
         # A close view shows hands and legs with no head or shoulders, and those are nobody.
         close = self._uniform(0, 1, count) < 0.15
@@ -207,7 +230,12 @@ class PeopleBatches:
         slack = (sizes - side[:, None]).abs() / 2 + 0.08 * side[:, None]
         centre = sizes / 2 + slack * self._uniform(-1, 1, count, 2)
         flip = self._uniform(0, 1, count) < 0.5
-        views = Views.of(pictures, centre, side, self._angles(count, 8), flip, self.scene_size)
+        return Views.of(pictures, centre, side, self._angles(count, 8), flip, self.scene_size), flip
+
+    def _scenes(self) -> Scenes:
+        pictures = self._draw("scenes", self.counts["scenes"])
+        views, flip = self._scene_views(pictures)
+        sizes = self.bank.sizes[pictures].float()
         pixels, inside = self.bank.cut(views)
         complete = (self.labels[pictures] == LABELS.index("everybody"))[:, None, None, None]
         people = self.people.seen_in(views, flip)
@@ -233,20 +261,29 @@ class PeopleBatches:
         people = People(*(torch.cat(pair, 1) for pair in zip(left, right, strict=True)))
         return Scenes(clean, distorted, people, complete)
 
-    def _squares_on_people(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Give pictures, places, centres and sides, about as ``Square.around_torso`` would."""
-        drawn = self._draw("crops")
+    def _squares(self, kind: str, share: float, at_random: Callable[[int], Squares]) -> Squares:
+        """Give the batch's crops or misses, of which a share is a finder's."""
+        if kind not in self.proposed:
+            return at_random(self.counts[kind])
+        count = int(share * self.counts[kind])
+        proposed = self.proposed[kind].drawn(count)
+        proposed = proposed._replace(side=proposed.side * self._normal(0.08, count).exp())
+        return joined(proposed, at_random(self.counts[kind] - count))
+
+    def _squares_on_people(self, count: int) -> Squares:
+        """Frame people about as ``Square.around_torso`` would."""
+        drawn = self._draw("crops", count)
         pictures, places = drawn // MOST_PEOPLE, drawn % MOST_PEOPLE
         person = self.people.at(pictures, places)
         side = TORSO_WIDENING * person.size * self._normal(0.17 * self.jitter, len(drawn)).exp()
         centre = person.neck + side[:, None] * self._normal(0.035, len(drawn), 2)
         centre[:, 1] += 0.15 * person.size
-        return pictures, places, centre, side
+        return Squares(pictures, places, centre, side)
 
-    def _squares_on_things(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The same for crops of anything at all, or of an elbow, a hand or a hip from close by."""
-        pictures = self._draw("misses")
-        count, sizes = len(pictures), self.bank.sizes[pictures].float()
+    def _squares_on_things(self, count: int) -> Squares:
+        """Frame anything at all, or an elbow, a hand or a hip from close by."""
+        pictures = self._draw("misses", count)
+        sizes = self.bank.sizes[pictures].float()
         places = torch.zeros_like(pictures)
         person, rows = self.people.at(pictures, places), torch.arange(count, device=self.device)
         joint = torch.randint(joints.LEFT_ELBOW, len(joints.NAMES), (count,), device=self.device)
@@ -255,11 +292,13 @@ class PeopleBatches:
         centre = torch.where(on_limb[:, None], person.xy[rows, joint], anywhere)
         any_side = sizes.amax(1) * self._uniform(-1.6, 0.6, count).exp()
         side = torch.where(on_limb, person.size * self._uniform(0.6, 1.6, count), any_side)
-        return pictures, places, centre, side.clamp(min=SMALLEST_SUBJECT)
+        return Squares(pictures, places, centre, side.clamp(min=SMALLEST_SUBJECT))
 
     def _crops(self) -> Crops:
-        squares = zip(self._squares_on_people(), self._squares_on_things(), strict=True)
-        pictures, places, centre, side = map(torch.cat, squares)
+        pictures, places, centre, side = joined(
+            self._squares("crops", PROPOSED_CROPS, self._squares_on_people),
+            self._squares("misses", PROPOSED_MISSES, self._squares_on_things),
+        )
         count, size = len(pictures), self.crop_size
         rows, flip = torch.arange(count, device=self.device), self._uniform(0, 1, count) < 0.5
         views = Views.of(pictures, centre, side, self._angles(count, 18 * self.jitter), flip, size)

@@ -1,4 +1,4 @@
-"""Training a teacher on a pretrained trunk, and a student with its help."""
+"""Training a teacher on a pretrained trunk, and letting one network choose another's examples."""
 
 from __future__ import annotations
 
@@ -38,3 +38,22 @@ class LocatePeopleHook(Hook):
     def before_train(self, runner: Runner) -> None:
         model: Any = runner.model
         runner.train_dataloader.dataset.locate_people(model.teacher().surest_person)
+
+
+@HOOKS.register_module()
+class ProposalsHook(Hook):
+    """Has ``PeopleNet``'s finder, as it is when training starts, place crops for the pose stage.
+
+    Args:
+        scenes: How many views of the training pictures the finder is shown.
+    """
+
+    def __init__(self, scenes: int) -> None:
+        self.scenes = scenes
+
+    def before_train(self, runner: Runner) -> None:
+        model: Any = runner.model
+        dataset = runner.train_dataloader.dataset
+        dataset.take_proposals(model.eval().proposals, self.scenes)
+        counts = {kind: len(squares.side) for kind, squares in dataset.proposed.items()}
+        runner.logger.info(f"The finder proposed {counts}")

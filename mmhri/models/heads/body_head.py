@@ -18,6 +18,7 @@ from mmhri.runtime.people import joints
 SIGMA = 0.7 * STRIDE  # the target's spread, in pixels
 PEAK_RADIUS = 1.6 * STRIDE  # takes in a cell's eight neighbours
 TOLERANCE = 0.07  # a joint is right within this share of the crop's side, about as in our PCK
+PRESENCE_WEIGHT = 2.0
 
 
 class Body(NamedTuple):
@@ -91,10 +92,11 @@ class BodyHead(BaseModule):
             seen = torch.where(unlabelled, taught.seen.sigmoid() * agrees, seen)
         judged = crops.present.isfinite()
         facing = cross_entropy(body.facing, subject.facing.nan_to_num())
+        present = cross_entropy(body.person, framed.float())
         return dict(
             loss_position=weighted_mean(position, labelled),
             loss_seen=weighted_mean(cross_entropy(body.seen, seen).mean(-1), judged),
-            loss_present=weighted_mean(cross_entropy(body.person, framed.float()), judged),
+            loss_present=PRESENCE_WEIGHT * weighted_mean(present, judged),
             loss_facing=weighted_mean(facing, framed & subject.facing.isfinite()),
             hits=weighted_mean(right, labelled),
         )

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from mmengine.model import BaseModel
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
 from mmhri.compat.checkpoints import load_weights
 from mmhri.datasets.people_batches import Crops, Scenes
+from mmhri.models.heads.finder_head import STRIDE
 from mmhri.models.pose_estimators.papnet import as_picture, pose_instances
 from mmhri.registry import MODELS
 from mmhri.runtime.frames import Frame
@@ -80,6 +82,15 @@ class PeopleNet(BaseModel):
         size = cells.size[rows, best].exp() * (logit.sigmoid() > SURE)
         return cells.xy[rows, best, joints.NECK], size
 
+    @torch.no_grad()
+    def proposals(self, scenes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Give the row, the neck and the body size at each peak of the finder's scores."""
+        cells, side = self.finder(scenes.float()), scenes.shape[-1] // STRIDE
+        scores = cells.person.sigmoid().unflatten(1, (side, side))
+        is_peak = (scores == F.max_pool2d(scores, 3, 1, 1)) & (scores >= self.settings.min_score)
+        rows, peaks = is_peak.flatten(1).nonzero().T
+        return rows, cells.xy[rows, peaks, joints.NECK], cells.size[rows, peaks].exp()
+
     def finder_graph(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """The runtime's ``PeopleStages.finder``."""
         cells = self.finder(_channels_first(pixels))
@@ -109,19 +120,24 @@ class PeopleNet(BaseModel):
         optim_wrapper.update_params(loss)
         return logged
 
-    def loss(self, scenes: Scenes, crops: Crops) -> dict[str, Tensor]:
-        cells, body = self.finder(scenes.distorted.float()), self.pose(crops.distorted.float())
-        teacher, taught_body = self.teacher(), None
-        finder_losses, pose_losses = self.finder.head.loss(cells, scenes), {}
-        if teacher is not None:
-            with torch.no_grad():
-                taught_cells = teacher.finder(scenes.clean.float())
-                taught_body = teacher.pose(crops.clean.float())
-            finder_losses |= self.finder.head.imitation_loss(cells, taught_cells)
-            pose_losses |= self.pose.head.imitation_loss(body, taught_body)
-        pose_losses |= self.pose.head.loss(body, crops, taught_body)
-        named = dict(finder=finder_losses, pose=pose_losses)
+    def loss(self, scenes: Scenes | None, crops: Crops) -> dict[str, Tensor]:
+        finder = {} if scenes is None else self._finder_loss(scenes)
+        named = dict(finder=finder, pose=self._pose_loss(crops))
         return {f"{stage}.{k}": v for stage, losses in named.items() for k, v in losses.items()}
+
+    def _finder_loss(self, scenes: Scenes) -> dict[str, Tensor]:
+        cells, head = self.finder(scenes.distorted.float()), self.finder.head
+        if (teacher := self.teacher()) is None:
+            return head.loss(cells, scenes)
+        taught = teacher.finder(scenes.clean.float())
+        return head.loss(cells, scenes) | head.imitation_loss(cells, taught)
+
+    def _pose_loss(self, crops: Crops) -> dict[str, Tensor]:
+        body, head = self.pose(crops.distorted.float()), self.pose.head
+        if (teacher := self.teacher()) is None:
+            return head.loss(body, crops)
+        taught = teacher.pose(crops.clean.float())
+        return head.imitation_loss(body, taught) | head.loss(body, crops, taught)
 
     def forward(
         self, inputs: Sequence[Tensor], data_samples: list[PoseDataSample], mode: str = "predict"

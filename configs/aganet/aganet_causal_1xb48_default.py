@@ -8,7 +8,7 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
-train_cfg = dict(by_epoch=False, max_iters=2000, val_interval=2000)
+train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 
 people = [
@@ -39,9 +39,9 @@ filmed = dict(
     stride=10,
     pipeline=[
         *people,
-        dict(type="RandomStyle", amplitude=(0.85, 1.15), degrees=5),
+        dict(type="RandomStyle", amplitude=(0.8, 1.2), degrees=7),
         dict(type="SensorFaults", jitter=0.012),
-        dict(hand_faults, doubt=(0.0, 0.25), blind=0.08),
+        dict(hand_faults, doubt=(0.0, 0.4), blind=0.08),
         dict(type="LostArm", probability=0.15),
         *_base_.labels,
     ],
@@ -83,7 +83,8 @@ clips = dict(type="CommandClipDataset", data_root=tracks)
 # A label, and the seconds after the arm's arrival from which it can be named.
 commands = {
     "iri/attention/": ("raise", 0.2),
-    "iri/greeting/|everyday/wave/": ("wave", 0.35),
+    "iri/greeting/": ("wave", 0.4),
+    "everyday/wave/": ("wave", 0.8),  # whole arms, which look raised until they come down
     "iri/stop/": ("stop", 0.0),
     "iri/come/": ("come", 0.45),
     "iri/yes/": ("thumbs_up", 0.1),

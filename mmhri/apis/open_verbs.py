@@ -28,9 +28,9 @@ EVERYDAY_VERBS = (
     "hold", "look at", "stand near", "sit on", "walk past", "carry", "touch", "use",
     "play with", "point at", "wear", "push", "wash", "buy", "show", "wait for",
 )  # fmt: skip
-# Logistic regressions on the columns of ``evidence``, from `benchmarks/open_verbs.py --fit`.
-PAIR_WEIGHTS = np.array([0, 0, 0, 0])
-PERSON_WEIGHTS = np.array([0, 0, 0, 0])
+# Logistic regressions on the columns of ``evidence``, from `benchmarks/open_verbs.py --fit 150`.
+PAIR_WEIGHTS = np.array([0.32, 0.57, 0.4, -5.29])
+PERSON_WEIGHTS = np.array([0.0, 0.0, 0.72, -4.75])
 
 
 def _crop(color: np.ndarray, subject: Interaction) -> np.ndarray:

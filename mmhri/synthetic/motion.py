@@ -17,6 +17,7 @@ from mmhri.synthetic.arm_poses import FOREARM, RATE, UPPER_ARM, WRIST, Act, Rng,
 
 HIP_HEIGHT = 0.93
 SHOULDER_ROOM = 0.25  # metres: a wrist that passes nearer than this to the shoulder is bent away
+SWEPT = 0.35  # the share of motions that begin with a swing of the whole arm
 
 
 class Cue(NamedTuple):
@@ -110,6 +111,24 @@ def _travel(rng: Rng, start: np.ndarray, end: np.ndarray, length: int) -> np.nda
     return path
 
 
+def _swept(rng: Rng, path: np.ndarray) -> np.ndarray:
+    """Keep the arms of a (T, 2, 18) path extended, so that they swing about the shoulder.
+
+    The swing is anywhere from sideways to forward, and may go a little too far before it settles.
+    """
+    t = np.linspace(0, 1, len(path))[:, None, None]
+    start, end = path[0, :, WRIST], path[-1, :, WRIST]
+    progress = glide(np.zeros((1, 1)), np.ones((1, 1)), len(path))
+    progress += rng.uniform(0, 0.25) * np.sin(np.pi * t**3)
+    first, last, apart = (
+        np.linalg.norm(each, axis=-1, keepdims=True) for each in (start, end, end - start)
+    )
+    bulge = 2 * progress * (1 - progress) * apart**2 * arm_poses.toward(0, rng.uniform(0, 90))
+    direction = unit(start + progress * (end - start) + bulge)
+    path[..., WRIST] = (first + progress * (last - first)) * direction
+    return path
+
+
 def _chosen_act(rng: Rng, label: str | None) -> tuple[Act, int]:
     """Give what the arms do, and which of them leads."""
     other = everyday.OTHER_MOTIONS[rng.integers(len(everyday.OTHER_MOTIONS))]
@@ -148,7 +167,8 @@ def arm_script(
         for arm, path in zip((side, 1 - side), act.arms):
             acting[:, arm] = path
         start = sum(map(len, pieces))
-        pieces += [_travel(rng, pieces[-1][-1], acting[0], frames(rng, 0.35, 0.95)), acting]
+        reaching = _travel(rng, pieces[-1][-1], acting[0], frames(rng, 0.35, 1.1))
+        pieces += [_swept(rng, reaching) if rng.random() < SWEPT else reaching, acting]
         arrival = start + len(pieces[-2])
         done = end = arrival + len(acting)
         if label == following or rng.random() >= hurried:

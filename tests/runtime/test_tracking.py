@@ -238,3 +238,9 @@ def test_useless_depth_gives_no_3d_rather_than_the_origin(value):
     pose = Tracker(stage).update(Frame(np.zeros((480, 640, 3), np.uint8), 0, depth, LENS))
     assert pose.keypoints is not None
     assert pose.keypoints_3d is None
+
+
+def test_a_doubtful_figure_does_not_outrank_a_sure_person():
+    coat, person = Actor(150, size=120, score=0.6, presence=0.7, shirt=BLUE), Actor(450)
+    assert set(Play().places([[coat, person]] * 20)[1:]) == {450}
+    assert set(Play().places([[coat]] * 20)) == {150}

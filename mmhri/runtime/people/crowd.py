@@ -77,6 +77,7 @@ class Crowd:
             is_followed = track.state is State.VISIBLE and track.seen_at == frame.time
             if index in pairs:
                 candidate = candidates[pairs[index]]
+                track.score = max(track.score, candidate.sighting.score)
                 if not is_followed:
                     self._see(track, candidate)
                 if not self._neighbours(track, frame.time):

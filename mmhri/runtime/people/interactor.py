@@ -55,7 +55,13 @@ class Attention:
         def nearness(track: Track) -> float:
             return 1 / track.rough_distance(frame) if measured else track.size
 
-        best = max(eligible, key=lambda track: (self.faces(track), nearness(track)))
+        credible = self.settings.credibility * max(track.confidence for track in eligible)
+
+        def standing(track: Track) -> tuple[bool, bool]:
+            has_gestured = track is present and time < self.held_until
+            return has_gestured or track.confidence >= credible, self.faces(track)
+
+        best = max(eligible, key=lambda track: (standing(track), nearness(track)))
         if present is None:
             self.chosen_at = time
         if present is None or abs(time - self.chosen_at) < FIRST_IMPRESSION:
@@ -65,8 +71,8 @@ class Attention:
                 return self._appoint(self.challenger)
             waited = abs(time - present.seen_at) >= self.settings.switch_after
             return self._appoint(best) if waited and time >= self.held_until else present
-        if self.faces(best) != self.faces(present):
-            is_better = self.faces(best)
+        if standing(best) != standing(present):
+            is_better = standing(best) > standing(present)
         else:
             much_nearer = nearness(best) > self.settings.advantage * nearness(present)
             is_better = much_nearer and time >= self.held_until

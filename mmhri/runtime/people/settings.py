@@ -18,6 +18,8 @@ class TrackerSettings:
         switch_after: How long a better interactor must stay better, or the present one stay
             hidden, before the interactor changes.
         advantage: How many times nearer a better interactor must be.
+        credibility: Somebody whose confidence is under this share of another's is chosen last,
+            since they may be a coat or a chair.
         hold: How long somebody who has made a gesture stays the interactor, however far they are.
         listen_for: How long a bystander who raises a hand is listened to.
         look_interval: Between runs of the finder, while something moves apart from the interactor.
@@ -33,6 +35,7 @@ class TrackerSettings:
     patience: float = 1.5
     switch_after: float = 0.5
     advantage: float = 1.25
+    credibility: float = 0.6
     hold: float = 5.0
     listen_for: float = 2.5
     look_interval: float = 0.3

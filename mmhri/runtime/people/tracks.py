@@ -17,7 +17,7 @@ from mmhri.runtime.people.stillness import Snapshot
 from mmhri.runtime.poses import Hand, Person
 
 # Seconds over which each is averaged.
-FACING_MEMORY = 0.2
+FACING_MEMORY = PRESENCE_MEMORY = 0.2
 VELOCITY_MEMORY = 0.4
 COLOR_MEMORY = 1.0
 DISTANCE_MEMORY = 1.0  # the last distance stands for this long in a hole of the depth image
@@ -46,6 +46,7 @@ class Track:
 
     Attributes:
         person: Their id, from when they are first VISIBLE.
+        score, presence: The finder's best score for them, and the pose stage's average one.
         keypoints: (10, 3), the pose stage's if ``is_posed``, and otherwise the finder's.
         size: As ``joints.body_size``.
         velocity: The neck's, in pixels a second.
@@ -57,6 +58,7 @@ class Track:
         time = candidate.frame.time
         self.state, self.person = State.TENTATIVE, 0
         self.score, self.facing = candidate.sighting.score, candidate.sighting.facing
+        self.presence = 1.0
         self.keypoints, self.colors = candidate.sighting.keypoints, candidate.colors
         self.neck, self.size, self.velocity = candidate.neck, candidate.size, 0j
         self.square = Square.around_torso(candidate.xy)
@@ -67,6 +69,10 @@ class Track:
         self.hands: dict[str, Hand | None] = dict(left=None, right=None)
         self.pixel_filter = OneEuroFilter(cutoff=1.5, gain=8.0)
         self.depth_filter = OneEuroFilter(cutoff=1.5, gain=6.0)
+
+    @property
+    def confidence(self) -> float:
+        return self.score * self.presence
 
     def neck_at(self, time: float) -> complex:
         return self.neck + self.velocity * min(max(time - self.seen_at, 0), LONGEST_COAST)
@@ -89,6 +95,8 @@ class Track:
         time, keypoints = candidate.frame.time, candidate.sighting.keypoints.copy()
         if self.posed_at == -math.inf:
             self.facing = (self.facing + candidate.sighting.facing) / 2
+        share = _share(time - self.posed_at, PRESENCE_MEMORY)
+        self.presence += share * (candidate.sighting.score - self.presence)
         keypoints[:, :2] = self.pixel_filter.update(time, candidate.xy, self.size)
         self.posed_at, self.is_posed = time, True
         self._move(candidate, keypoints)

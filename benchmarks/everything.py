@@ -39,7 +39,7 @@ TRAINED = {
     "streaming AGANet": "aganet/aganet_causal_1xb32-30e_msrc12",
     "the paper's AGANet": "aganet/aganet_1xb256-60e_msrc12",
     "PAPNet's pose stage": "papnet/papnet_hourglass_pose_1xb32-4e",
-    "the hand stage": "hands/handnet_mobile-80px_1xb128-3k",
+    "the hand stage": "hands/handnet_mobile-80px_1xb128-4k",
     "SSRT on a cached trunk": "ssrt/ssrt_r50-frozen_1xb8-8e_vcoco-mini",
 }
 

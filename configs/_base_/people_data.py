@@ -17,7 +17,7 @@ labelled = [
     ),
     dict(dataset=_base_.lsp, labels="subject", crops=12),
     dict(
-        dataset=dict(_base_.rendered, length=1500, crowd=(1, 3), distance=(1.0, 4.5)),
+        dataset=dict(_base_.rendered, length=500, crowd=(1, 3), distance=(1.0, 4.5)),
         labels="everybody",
         scenes=4,
         crops=4,

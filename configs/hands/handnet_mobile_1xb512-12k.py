@@ -1,4 +1,4 @@
-# The default model's hand stage.
+# The hand stage, for a GPU. It has not been trained in full.
 _base_ = "../_base_/default_runtime.py"
 
 size = 96

@@ -11,9 +11,12 @@ Models:
   - Name: people_mobile
     In Collection: PeopleNet
     Config: configs/people/people_mobile.py
+  - Name: people_mobile_proposals
+    In Collection: PeopleNet
+    Config: configs/people/people_mobile_proposals.py
     Alias: pose-default
     Weights: mmhri://pose_default.mmhri
     Results:
       - Task: Pose estimation of the interactor
         Dataset: A subset of COCO, val
-        Metrics: {PCK: @@}
+        Metrics: {PCK: 0}

@@ -1,4 +1,4 @@
-# The default pose model. It starts from a PAPNet's weights, and trains on a CPU.
+# The default pose model's first run. It starts from a PAPNet's weights, and trains on a CPU.
 _base_ = ["../_base_/people_data.py"]
 
 trunk = dict(
@@ -60,6 +60,6 @@ optim_wrapper = dict(
         normalize_spatial=False,
     ),
 )
-train_cfg = dict(by_epoch=False, max_iters=8000, val_interval=8000)
+train_cfg = dict(by_epoch=False, max_iters=2800, val_interval=2800)
 default_hooks = dict(checkpoint=dict(interval=500))
 custom_hooks = [dict(type="ClockScheduleHook", warm_up_steps=40)]

@@ -14,7 +14,7 @@ import torch
 
 from mmhri.apis import export_bundle, load_config
 from mmhri.compat.checkpoints import read_checkpoint
-from mmhri.deploy.tasks import GestureRecognition
+from mmhri.deploy.tasks.gestures import GestureRecognition
 from mmhri.runtime import InputError
 from mmhri.runtime.engines.bundle import SHIPPED
 from mmhri.runtime.sources.skeleton_file import write_skeletons

@@ -1,4 +1,4 @@
-# For a CPU: a smaller crop, fewer trained layers, and gentler augmentation.
+# The shipped hand stage, for a CPU: a smaller crop, fewer trained layers, and gentler augmentation.
 _base_ = "handnet_mobile_1xb512-12k.py"
 
 size = 80
@@ -22,7 +22,7 @@ folders = dict(hagrid_crops=2, hagrid_photos=5, iri=3, isogd=1, coco=1, rendered
 train_dataloader = dict(batch_size=128, dataset=dict(pipeline=pipeline, folders=folders))
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=pipeline))
 
-train_cfg = dict(max_iters=3000, val_interval=3000)
+train_cfg = dict(max_iters=4100, val_interval=4100)
 optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(hand_trunk=dict(lr_mult=0.13))))
 custom_hooks = [dict(type="ClockScheduleHook", seconds=None, warm_up_steps=15)]
 default_hooks = dict(checkpoint=dict(interval=250))

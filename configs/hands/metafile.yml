@@ -13,4 +13,4 @@ Models:
     Results:
       - Task: Hand shape recognition
         Dataset: A subset of HaGRID, val
-        Metrics: {Accuracy: 0}
+        Metrics: {Accuracy: 94.3}

@@ -19,4 +19,4 @@ Models:
     Results:
       - Task: Pose estimation of the interactor
         Dataset: A subset of COCO, val
-        Metrics: {PCK: 0}
+        Metrics: {PCK: 76.1}

@@ -20,7 +20,7 @@ train_dataloader = dict(
     batch_size=32,
     drop_last=True,  # GSA's batch norm needs two windows
     sampler=dict(type="DefaultSampler", shuffle=True),
-    dataset=dict(streams, subjects=[1], stride=10, pipeline=windows),
+    dataset=dict(streams, subjects=[1, 4], stride=10, pipeline=windows),
 )
 val_dataloader = dict(
     batch_size=1,
@@ -29,6 +29,7 @@ val_dataloader = dict(
 )
 val_evaluator = dict(type="mmhri.TriggerMetric")
 
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=1)
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=4, val_interval=4)
 val_cfg = dict(type="ValLoop")
 optim_wrapper = dict(optimizer=dict(type="Adam", lr=1e-3))
+randomness = dict(seed=0)

@@ -21,12 +21,13 @@ TICKS_A_FRAME = 2
 class DemoScene:
     """The same seed gives the same scene. ``spans`` says what the interactor does, and when."""
 
-    def __init__(self, seed: int = 1, script: Sequence[str] = SCRIPT) -> None:
+    def __init__(self, seed: int = 4, script: Sequence[str] = SCRIPT) -> None:
         self.rng = rng = np.random.default_rng(seed)
         self.room = Room(rng)
         self.figures = [Figure.random(rng) for _ in range(3)]
         self.interactor, self.hands, self.spans = motion.perform_with_hands(rng, script, (0.4, 0.7))
-        self.bystander, _ = motion.perform(rng, ["raise_left", None, "swing_right", None] * 3)
+        # The bystander never calls for attention, which would make them the interactor.
+        self.bystander, _ = motion.perform(rng, ["swing_left", "cross_hands", "swing_right"] * 4)
         self.passer_by, _ = motion.perform(rng, [], gap=(1, 1))
 
     def frames(self) -> Generator[Frame, None, None]:

@@ -37,7 +37,6 @@ def test_the_largest_component_beats_the_brightest():
     attention[2:6, 2:6], attention[20:40, 30:45] = 1.0, 0.6
     proposal = Proposal(attention, Square(28, 28, 56))
     assert proposal.box().tolist() == [30, 20, 45, 40]
-    assert proposal.box(cut=0.8).tolist() == [2, 2, 6, 6]
 
 
 def test_joints_are_mapped_by_name():

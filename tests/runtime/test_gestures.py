@@ -86,8 +86,10 @@ def test_rate_place_size_and_hands_do_not_matter_to_the_papers_gestures(model):
     assert labels(model, without_depth(track)._replace(hands=0 * track.hands)) == names
 
 
-def test_everyday_motion_is_quiet(model):
-    assert labels(model, performed(*[None] * 25)[0]) == []
+def test_at_most_one_everyday_motion_in_a_hundred_fires(model):
+    """Some do: a reach with a loose hand can look just like pointing."""
+    streams = [performed(*[None] * 25, seed=seed)[0] for seed in range(12)]
+    assert sum(len(labels(model, each)) for each in streams) <= 3
 
 
 def test_an_event_names_its_hand_and_its_start(model):

@@ -9,6 +9,7 @@ from mmhri.apis import export_bundle, load_config, train
 from mmhri.datasets.people_batches import Crops, PeopleBatches
 from mmhri.datasets.people_table import People, facing_label
 from mmhri.datasets.picture_bank import PictureBank, Views
+from mmhri.datasets.proposals import judged
 from mmhri.evaluation.people import PeopleScore
 from mmhri.models.heads.body_head import BodyHead
 from mmhri.models.heads.finder_head import FinderHead
@@ -103,10 +104,33 @@ def test_both_heads_losses_lead_to_the_labels(source):
     hidden = (crops.subject.flags < 2) & crops.present.isfinite()[:, None]
     assert hidden.any() and (body.seen[hidden] < 0).all()
     people, cells = batch["scenes"].people, fitted(FinderHead(48), batch["scenes"], 16)
-    scenes, fired = (cells.person > 0).nonzero().T
-    assert len(fired) > 1
-    errors = (cells.xy[scenes, fired, None, joints.NECK] - people.neck[scenes]).norm(dim=-1)
-    assert errors.amin(1).max() < 2.5
+    in_view = (people.size > 8) & ((people.neck - 64).abs() < 60).all(-1)
+    scenes, necks = in_view.nonzero()[:, 0], people.neck[in_view]
+    columns, rows = (necks // 8).long().T
+    at_necks = scenes, 16 * rows + columns
+    assert len(necks) > 1 and (cells.person[at_necks] > 0).all()
+    assert (cells.xy[at_necks][:, joints.NECK] - necks).norm(dim=-1).max() < 2.5
+    assert (cells.person > 0).float().mean() < 0.25
+
+
+def test_a_finders_mistakes_become_misses_and_its_hits_become_crops(source):
+    torch.manual_seed(0)
+    xy = FRONT * 40 + (100, 80)
+    people = People.of([dict(keypoints=xy[None], keypoints_visible=np.full((1, 10), 2))], "cpu")
+    # The view halves the picture. The proposals are on the person, beside them and on nothing.
+    views = Views.of(*map(torch.tensor, ([0], [[127.5, 127.5]], [256.0], [0.0], [False])), 128)
+    necks, sizes = torch.tensor([[50.0, 40], [62, 40], [110, 100]]), torch.full((3,), 20.0)
+    right, wrong = judged(views, torch.zeros(3, dtype=torch.long), necks, sizes, people)
+    assert right.centre.tolist() == [pytest.approx([100, 86], abs=1)]
+    assert wrong.centre.tolist() == [pytest.approx([220, 206], abs=1)]
+    assert wrong.side.tolist() == [120]
+
+    batches = PeopleBatches([source], 128, 96, scenes=0, crops=5, misses=5)
+    batches.take_proposals(
+        lambda _: (torch.arange(32), torch.zeros(32, 2), sizes[:1].repeat(32)), 1
+    )
+    assert len(batches.proposed["misses"].side) > 16
+    assert batches[0]["scenes"] is None and len(batches[0]["crops"].present) == 10
 
 
 def test_a_student_trains_from_a_teacher_and_runs_as_a_bundle(root, source, tmp_path):

@@ -203,7 +203,7 @@ class RandomVideoLoss:
             batch["pixels"].tensor_split(count),
             strict=True,
         ):
-            if resolution is None:
+            if resolution is None or not len(part):
                 parts.append(part)
                 continue
             small = F.interpolate(self._blurred(part), resolution, mode="area")

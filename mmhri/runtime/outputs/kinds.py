@@ -65,7 +65,7 @@ def _is_bundle(path: Path, task: str | None = None) -> bool:
         with zipfile.ZipFile(path) as archive, archive.open("bundle.json") as manifest:
             return task is None or json.load(manifest)["task"] == task
     except (zipfile.BadZipFile, KeyError, ValueError):
-        return path.suffix.lower() == ".mmhri"  # a damaged one
+        return path.suffix.lower() == ".mmhri" and _head(path).startswith(b"PK")  # a damaged one
 
 
 def _is_drawing(path: Path) -> bool:

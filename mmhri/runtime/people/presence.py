@@ -19,6 +19,7 @@ class Presence:
         if blind or self.was_blind:
             self.seen_at = dict.fromkeys(self.seen_at, time)
         self.was_blind = blind
+        in_view = () if blind else in_view  # in a blind picture, a figure is probably noise
         arrived = [person for person in in_view if person not in self.seen_at]
         self.seen_at.update(dict.fromkeys(in_view, time))
         departed = [person for person, at in self.seen_at.items() if abs(time - at) > GONE_AFTER]

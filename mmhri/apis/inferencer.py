@@ -59,8 +59,8 @@ class PictureInferencer(BaseInferencer):
     def _init_model(self, cfg: Config, weights: Any, device: str = "cpu") -> Any:
         """Upstream would unpickle the weights, and drop ``pretrained``, which may complete them."""
         with DefaultScope.overwrite_default_scope("mmhri"):
-            model = MODELS.build(cfg.model)
-        if not isinstance(model, self.model_types):
+            model: Any = MODELS.build(cfg.model)
+        if not issubclass(type(model), self.model_types):
             raise InputError(f"{type(self).__name__} cannot run a {type(model).__name__}")
         return model.to(device).eval()
 

@@ -76,8 +76,8 @@ class OpenVerbDetector:
         """
         scores = found.scores[:, ~np.isin(self.detector.verbs, ignored)]
         any_verb = 1 - (1 - scores).prod(1, keepdims=True)
-        pairs = select_triplets(found._replace(scores=any_verb), shape, LIKELY_PAIR)
-        pairs = named(pairs, self.detector.objects, [""])
+        likely = select_triplets(found._replace(scores=any_verb), shape, LIKELY_PAIR)
+        pairs = named(likely, self.detector.objects, [""])
         lone = found.humans, found.humans, np.zeros_like(found.labels), found.human_scores[:, None]
         people = named(select_triplets(lone, shape, LIKELY_PERSON), [NOTHING], [""])
         return [each for each in pairs if each.object is not None][:PAIRS] + people[:PEOPLE]

@@ -90,7 +90,7 @@ def held_frames(records: Sequence[dict]) -> set[int]:
 
 def allowed_classes(record: dict, misses: dict[str, float], held: bool) -> set[str]:
     """Give the classes that one patch may belong to."""
-    kind, label = record["kind"], record.get("label")
+    kind, label = record["kind"], record.get("label", "")
     if kind == "background":
         return {"no_hand"}
     if kind == "crop" and label == "none" and record["pixels"] < SMUDGE_PIXELS:

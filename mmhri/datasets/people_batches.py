@@ -185,7 +185,8 @@ class PeopleBatches:
         for _ in trange(math.ceil(scenes / LABELLING_BATCH), desc="Proposals", disable=None):
             views, _ = self._scene_views(self._draw("scenes", LABELLING_BATCH))
             pixels, inside = self.bank.cut(views)
-            on_people, on_nobody = judged(views, *propose(pixels * inside), self.people)
+            rows, neck, size = propose(pixels * inside)
+            on_people, on_nobody = judged(views, rows, neck, size, self.people)
             subjects = self.weights["crops"].view(-1, MOST_PEOPLE)
             right.append(on_people.at(subjects[on_people.pictures, on_people.places] > 0))
             is_complete = self.labels[on_nobody.pictures] == LABELS.index("everybody")

@@ -95,7 +95,8 @@ def with_gaps(bundle: Bundle, detr: Path, head: Path) -> tuple[dict, dict[str, n
         initializer.CopyFrom(numpy_helper.from_array(weight, initializer.name))
     graph = model.SerializeToString()
 
-    rest, gaps, arrays = bytearray(), [], {}
+    rest, arrays = bytearray(), {}
+    gaps: list[Gap] = []
     start = checksum = 0
     for initializer in model.graph.initializer:
         weight = numpy_helper.to_array(initializer)

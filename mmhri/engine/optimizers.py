@@ -67,10 +67,10 @@ class _DepthwiseInFloat32(TorchFunctionMode):
         self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
     ) -> Any:
         if func is torch.conv2d and len(args) == CONV2D_ARGUMENTS:
-            features, *settings, groups = args
-            if groups > 1:
+            features, *settings = args
+            if settings[-1] > 1:  # groups
                 with torch.autocast("cpu", enabled=False):
-                    return func(features.float(), *settings, groups).to(features.dtype)
+                    return func(features.float(), *settings).to(features.dtype)
         return func(*args, **(kwargs or {}))
 
 

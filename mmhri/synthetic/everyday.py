@@ -67,7 +67,7 @@ def eat(rng: Rng) -> Act:
     grasp = hand(rng, GRIP, palm=INWARD)
     low = pose(rng, (-0.05, 0.27, 0.3), 0.03, grasp=grasp)
     high = pose(rng, (-0.11, 0.0, 0.19), 0.02, (0.6, 1, 0.4), grasp)
-    lifted = to_and_fro(rng, rng.uniform(0.25, 0.55), rng.integers(1, 3))
+    lifted = to_and_fro(rng, rng.uniform(0.25, 0.55), int(rng.integers(1, 3)))
     return Act([low + np.minimum(1.2 * lifted, 1)[:, None] * (high - low)])
 
 
@@ -114,7 +114,7 @@ def work(rng: Rng) -> Act:
 
 def clap(rng: Rng) -> Act:
     together = pose(rng, (-0.14, 0.16, 0.28), 0.03, grasp=hand(rng, OPEN, palm=INWARD))
-    apart = to_and_fro(rng, rng.uniform(1.5, 3.5), rng.integers(2, 7))
+    apart = to_and_fro(rng, rng.uniform(1.5, 3.5), int(rng.integers(2, 7)))
     path = np.tile(together, (len(apart), 1))
     path[:, WRIST] += apart[:, None] * rng.uniform(0.04, 0.18) * OUTWARD
     return Act([path, path])
@@ -137,12 +137,12 @@ def stretch(rng: Rng) -> Act:
 
 def exercise(rng: Rng) -> Act:
     """Lifting weights or flapping the arms, again and again, from the thighs."""
-    effort = to_and_fro(rng, rng.uniform(0.35, 1.1), rng.integers(2, 4))
+    effort = to_and_fro(rng, rng.uniform(0.35, 1.1), int(rng.integers(2, 4)))
     grasp = hand(rng, (FIST, RELAXED)[rng.integers(2)])
     if rng.random() < 0.4:
         curl = toward(-80 + 140 * effort, rng.uniform(70, 100))
         return Act(one_or_both(rng, from_bones(DOWN + 0.1 * OUTWARD, curl, hand(rng, FIST)), 0.7))
-    arm = toward(-80 + rng.uniform(75, 160) * effort, rng.choice([0, 10, 80]))
+    arm = toward(-80 + rng.uniform(75, 160) * effort, float(rng.choice([0, 10, 80])))
     return Act([from_bones(arm, arm + 0.15 * UP, grasp)] * 2)
 
 

@@ -109,7 +109,7 @@ class LostArm(BaseTransform):
         hides_a_beginning = ((first < evident + 5) & (last > began)).any()
         if hides_a_beginning or first < positions[0] + 8:
             return results
-        skeletons, side = results["skeletons"].copy(), rng.integers(2)
+        skeletons, side = results["skeletons"].copy(), int(rng.integers(2))
         self._lose(rng, skeletons[lost], side)
         hands = results["hands"]
         if hands is not None:

@@ -59,15 +59,15 @@ class HandShapes(PictureTask):
     def bundle(self, onnx_file: str) -> Bundle:
         pose, hands = Bundle.load(self.deploy_cfg.pose_bundle, "pose"), super().bundle(onnx_file)
         kept = {name: graph for name, graph in pose.graphs.items() if name != GRAPH + INT8}
-        return Bundle("pose", pose.settings | self.settings(), kept | hands.graphs)
+        return Bundle("pose", pose.settings | self.settings(), {**kept, **hands.graphs})
 
     def lowered(self, bundle: Bundle, examples: list[tuple[np.ndarray, ...]]) -> Bundle:
         """Only the hand graph changes. INT8 pays on some CPUs only, so it goes beside float32."""
         if self.precision == "int8":
             int8 = int8_throughout(bundle.graphs[GRAPH], self.deploy_cfg.int8_layers, examples)
-            return replace(bundle, graphs=bundle.graphs | {GRAPH + INT8: int8})
+            return replace(bundle, graphs={**bundle.graphs, GRAPH + INT8: int8})
         lowered = super().lowered(bundle, examples).graphs[GRAPH]
-        return replace(bundle, graphs=bundle.graphs | {GRAPH: lowered})
+        return replace(bundle, graphs={**bundle.graphs, GRAPH: lowered})
 
     def predictor(self, bundle: Bundle, backend: str) -> Callable:
         reader = HandReader.from_bundle(bundle, backend)

@@ -56,6 +56,8 @@ def body_features(skeletons: Tensor) -> Tensor:
 class _HandStem(nn.Module):
     """(batch, T, 2, columns) hands to (batch, 2 * width, T - 2), from their features and change."""
 
+    gains: Tensor
+
     def __init__(self, width: int) -> None:
         super().__init__()
         gains = torch.ones(hand_features.COLUMNS, 1)

@@ -33,7 +33,7 @@ def decode_keypoints(output: Any, width: int, height: int) -> Tensor:
     """Turn any mmpose head's output into (batch, joints, 3): crop pixels and a score."""
     if isinstance(output, tuple | list):
         if output[-1].dim() == 3:
-            return _from_bins(*output, width)
+            return _from_bins(output[0], output[1], width)
         output = output[-1]  # the last stack's
     if output.dim() == 4:
         return _from_heatmaps(output, width)

@@ -32,7 +32,7 @@ class Decoder:
 
     def __init__(self, container: Any) -> None:
         self.container = container
-        self.stream = next(filter(_is_moving, container.streams.video), None)
+        self.stream: Any = next(filter(_is_moving, container.streams.video), None)
         self.count = 0
         self.matrix: np.ndarray | None = None
 

@@ -135,7 +135,7 @@ def rgbd_frames(path: PathLike, fps: float | None = None) -> Generator[Frame, No
         color = read_image(color_path)
         depth = None if depth_path is None else read_depth(depth_path, scale)
         with blamed_on(depth_path or color_path, "a frame"):
-            frame = Frame(color, time, depth, camera and camera.intrinsics)
+            frame = Frame(color, time, depth, camera.intrinsics if camera else None)
         if camera is not None and not ours:  # ours were taken from the frames themselves
             camera.check_size(color_path, color.shape[1::-1])
         yield frame

@@ -12,7 +12,7 @@ Models:
     Results:
       - Task: Human-object interaction
         Dataset: V-COCO mini_val
-        Metrics: {Pair mAP: 59.3}
+        Metrics: {Pair mAP: 62.8}
   - Name: pairs_r50_1xb16-8e_vcoco-mini
     In Collection: Frozen DETR pairs
     Config: configs/pairs/pairs_r50_1xb16-8e_vcoco-mini.py

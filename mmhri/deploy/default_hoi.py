@@ -183,4 +183,5 @@ def int8_detr(model: FrozenDETRPairs, pictures: Sequence[str]) -> tuple[bytes, t
             do_constant_folding=False,
             dynamo=False,
         )
-    return int8_throughout(graph.getvalue(), deploy_cfg.int8_throughout, examples), size
+    pattern = deploy_cfg.int8_throughout
+    return int8_throughout(graph.getvalue(), pattern, examples, seven_bits=False), size

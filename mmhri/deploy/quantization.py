@@ -51,13 +51,17 @@ def _quantized(
         return path.read_bytes()
 
 
-def int8_throughout(graph: bytes, pattern: str, examples: Examples) -> bytes:
+def int8_throughout(
+    graph: bytes, pattern: str, examples: Examples, seven_bits: bool = True
+) -> bytes:
     """Quantise every node whose name matches, sums and outputs too, as ONNX Runtime needs.
 
-    Weights take 7 bits, so that a CPU without VNNI can add two products in its 16-bit sums.
+    Args:
+        seven_bits: For the weights, so that without VNNI the 16-bit sum of two products cannot
+            saturate. DETR loses too much by it.
     """
-    model = onnx.load_from_string(_quantized(graph, pattern, examples, reduce_range=True))
-    model.doc_string = SEVEN_BIT_MARK
+    model = onnx.load_from_string(_quantized(graph, pattern, examples, reduce_range=seven_bits))
+    model.doc_string = SEVEN_BIT_MARK if seven_bits else ""
     return model.SerializeToString()
 
 

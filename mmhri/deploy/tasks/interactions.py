@@ -83,7 +83,9 @@ class InteractionDetection(PictureTask):
         return replace(
             bundle,
             settings=dict(bundle.settings, precision="int8", cpu_only=True),
-            graphs={GRAPH: int8_throughout(bundle.graphs[GRAPH], pattern, examples)},
+            graphs={
+                GRAPH: int8_throughout(bundle.graphs[GRAPH], pattern, examples, seven_bits=False)
+            },
         )
 
     def settings(self) -> dict:

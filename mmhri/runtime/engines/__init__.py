@@ -139,6 +139,13 @@ def fastest_backend(graph_bytes: int, on_gpu: bool = True) -> str:
     raise InputError(f"no back end works here; {faults}")
 
 
+def cpu_backend(graph: bytes) -> str:
+    """Give the CPU's back end for a graph. Only ONNX Runtime can keep INT8 from saturating."""
+    if b"DequantizeLinear" in graph and not has_fast_int8(graph) and not fault("onnxruntime"):
+        return "onnxruntime"
+    return fastest_backend(len(graph), on_gpu=False)
+
+
 def _load(graph: bytes, backend: str, threads: int) -> Engine:
     try:
         load = import_module(f"{__name__}.{BACKENDS[backend].module}").load
@@ -169,8 +176,7 @@ def load_engine(graph: bytes, backend: str = "auto", threads: int = 1) -> Engine
             return _load(graph, backend, threads)
         except (InputError, MemoryError, cuda.CudaError) as error:
             _say_once(f"Not using the {backend} back end for one graph: {_one_line(error)}")
-            backend = fastest_backend(len(graph), on_gpu=False)
-    return _load(graph, backend, threads)
+    return _load(graph, cpu_backend(graph), threads)
 
 
 def load_network(

@@ -13,6 +13,7 @@ from mmhri.runtime.engines import (
     Engine,
     available_cores,
     check_backend,
+    cpu_backend,
     fastest_backend,
     is_usable,
     load_engine,
@@ -132,7 +133,7 @@ class InteractionDetector:
         self.sizes, self.graphs = bundle.settings["sizes"], dict(bundle.graphs)
         self.close_views = bundle.settings.get("close_views", False)
         if backend == "auto" and bundle.settings.get("cpu_only"):
-            backend = fastest_backend(len(self.graphs["pairs"]), on_gpu=False)
+            backend = cpu_backend(self.graphs["pairs"])
         self.backend, self.threads = backend, threads or available_cores()
         self.engines: dict[str, Engine] = {}
         self._engine("pairs")

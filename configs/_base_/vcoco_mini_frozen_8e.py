@@ -15,13 +15,13 @@ val_dataloader = dict(dataset=dict(pipeline=pipeline))
 test_dataloader = dict(dataset=dict(pipeline=pipeline))
 
 train_cfg = dict(max_epochs=8, val_interval=4)
+# In a few hundred steps, Muon gets further than AdamW.
 optim_wrapper = dict(
+    _delete_=True,
     type="BFloat16OptimWrapper",
-    optimizer=dict(lr=2e-4, fused=True),
-    # New layers must learn in a few hundred steps.
-    paramwise_cfg=dict(
-        custom_keys=dict(verb_classifier=dict(lr_mult=20), sampler=dict(lr_mult=20))
-    ),
+    constructor="mmhri.MergedGroupsConstructor",
+    optimizer=dict(type="mmhri.TimmMuon", lr=2e-3, weight_decay=1e-4, nesterov=True, ns_steps=3),
+    paramwise_cfg=dict(custom_keys=dict(verb_classifier=dict(lr_mult=2), sampler=dict(lr_mult=2))),
 )
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.1, by_epoch=False, end=20),

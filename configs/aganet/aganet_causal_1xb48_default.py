@@ -8,6 +8,8 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
+# Waves, come and thumbs must last 0.3 s, not 0.1: a hand on its way elsewhere can look like them.
+model = dict(trigger=dict(caps=[*[6] * 10, 18, 6, 18, 6, 18, 18]))
 train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 

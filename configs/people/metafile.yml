@@ -14,6 +14,9 @@ Models:
   - Name: people_mobile_proposals
     In Collection: PeopleNet
     Config: configs/people/people_mobile_proposals.py
+  - Name: people_mobile_robust
+    In Collection: PeopleNet
+    Config: configs/people/people_mobile_robust.py
     Alias: pose-default
     Weights: mmhri://pose_default.mmhri
     Results:

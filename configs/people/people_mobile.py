@@ -14,8 +14,8 @@ model = dict(
     settings=dict(
         scene_size=256,
         pose_size=192,
-        min_score=0.25,
-        min_confidence=0.3,
+        min_score=0.15,
+        min_confidence=0.85,
         sure_score=0.75,
         min_presence=0.3,
     ),

@@ -27,7 +27,7 @@ class InteractorPoseInferencer(PictureInferencer):
     A PAPNet's drawing also shows its attention map.
     """
 
-    shipped = "configs/people/people_mobile_proposals.py", "pose_default.mmhri"
+    shipped = "configs/people/people_mobile_robust.py", "pose_default.mmhri"
     model_types = PAPNet, PeopleNet
 
     def forward(self, inputs: Sequence[Frame], **kwargs: Any) -> list[PoseDataSample]:

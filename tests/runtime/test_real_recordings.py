@@ -38,7 +38,7 @@ def test_every_raised_hand_is_reported_once_and_standing_still_is_not(mmhri, dat
     assert {event["source"] for event in events} == set(map(str, raised))
 
 
-@pytest.mark.xfail(reason="a known fault: one hand that swings up out of the frame is also a wave")
+@pytest.mark.xfail(reason="a known fault: one hand is taken for a wave on its way up")
 def test_a_raised_hand_fires_nothing_else(mmhri, data):
     events = mmhri("run", *(data / "iri_gesture/val").glob("attention/*.mp4")).lines
     assert all(event["label"].startswith("raise_") for event in events)

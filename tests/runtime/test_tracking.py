@@ -46,7 +46,7 @@ class Actor:
 class Stage:
     """Later actors stand in front, and hide anybody whose neck they cover."""
 
-    settings = StageSettings(256, 192, 0.2, 0.4, 0.8, 0.3)
+    settings = StageSettings(256, 192, 0.2, 0.7, 0.8, 0.3)
 
     def __init__(self):
         self.actors, self.looks, self.poses = [], 0, 0

@@ -30,7 +30,7 @@ def poorly_filmed(pictures: Tensor, strength: float = 1.0) -> Tensor:
         return uniform(0, 1) < share * strength
 
     pictures = torch.where(some(0.1), pictures.roll(random.choice([1, 2]), 1), pictures)
-    saturation = uniform(0.5, 1.4) * ~some(0.15)
+    saturation = uniform(0.5, 1.4) * ~some(0.22)
     pictures = pictures.mean(1, keepdim=True).lerp(pictures, saturation)
     gain = (normal(0.22) + normal(0.07, 3) * (saturation > 0)).exp()
     pictures = 255 * gain * (pictures / 255).clamp(0, 1) ** normal(0.25).exp()
@@ -42,8 +42,10 @@ def poorly_filmed(pictures: Tensor, strength: float = 1.0) -> Tensor:
     level = uniform(1, 10)
     pictures = torch.where(dark, pictures * dimming, pictures)
     noise = _noise(pictures)
-    noise = torch.where(some(0.5) | (saturation == 0), noise[:, :1], noise)
-    pictures = pictures + noise * uniform(0, 1) ** 2 * 35 * (some(0.3) | dark)
+    grey = saturation == 0  # as from an infrared camera, which is noisy too
+    noise = torch.where(some(0.5) | grey, noise[:, :1], noise)
+    deviation = torch.where(grey, uniform(0, 28), uniform(0, 1) ** 2 * 35 * (some(0.3) | dark))
+    pictures = pictures + noise * deviation
     pictures = torch.where(dark, (pictures / level).round() * level, pictures)
     return pictures.clamp(0, 255)
 
@@ -60,7 +62,7 @@ def _blurred(pictures: Tensor) -> Tensor:
 def _noise(pictures: Tensor) -> Tensor:
     """Give unit noise. A small person's crop is enlarged, and the sensor's noise with it."""
     count, channels, height, width = pictures.shape
-    grain = random.choice([1, 1, 2, 3])
+    grain = random.choice([1, 1, 1, 2, 3])
     shape = count, height // grain, width // grain, channels
     noise = torch.randn(shape, device=pictures.device, dtype=pictures.dtype).permute(0, 3, 1, 2)
     return noise if grain == 1 else F.interpolate(noise, (height, width), mode="bilinear")

@@ -185,9 +185,10 @@ class SensorFaults(BaseTransform):
             drift = 0.06 * axes * wander(rng, len(skeletons), 30, 0.6).reshape(-1, 10, 3)
             skeletons[hidden, :3] += drift[hidden]
             skeletons[hidden, 3] *= 0.1
-        if rng.random() < 0.15:
+        if rng.random() < 0.25:
             lost = np.zeros_like(hidden)
-            lost[:, HIPS] = rng.random() < 0.4
+            lost[:, HIPS] = rng.random() < 0.5
+            lost[:, ELBOWS + WRISTS] = rng.random((len(lost), 4)) < rng.uniform(-0.1, 0.15)
             for start in rng.integers(len(skeletons), size=6):
                 lost[start : start + rng.integers(1, 8), rng.choice([HEAD, *range(4, 10)])] = True
             skeletons[lost] = 0

@@ -97,12 +97,11 @@ class Crowd:
             track.stay(candidate.frame.time)
 
     def _propose(self, candidate: Candidate) -> None:
-        settings = self.stages.settings
-        if candidate.sighting.score < settings.min_confidence or self._is_taken(candidate):
+        if self._is_taken(candidate):
             return
         track = Track(candidate)
         self.tracks.append(track)
-        if track.score >= settings.sure_score:
+        if track.score >= self.stages.settings.sure_score:
             self._confirm(track)
 
     def _is_taken(self, candidate: Candidate, apart_from: Track | None = None) -> bool:
@@ -150,7 +149,7 @@ class Crowd:
         if not presence >= settings.min_presence:
             return False
         if track.state is State.TENTATIVE:
-            is_person = track.score * presence >= settings.min_confidence
+            is_person = _together(track.score, presence) >= settings.min_confidence
             return is_person and not self._is_taken(candidate)
         if track.state is State.HIDDEN and self._is_taken(candidate, apart_from=track):
             return False
@@ -159,6 +158,12 @@ class Crowd:
             return mismatch(track, candidate, by_color=False) < math.inf
         cost = _cost(track, candidate)
         return cost < math.inf and all(cost <= _cost(other, candidate) for other in neighbours)
+
+
+def _together(first: float, second: float) -> float:
+    """Join two probabilities by multiplying their odds, so that either stage can be decisive."""
+    agreement = first * second
+    return agreement / max(agreement + (1 - first) * (1 - second), 1e-9)
 
 
 def _cost(track: Track, candidate: Candidate) -> float:

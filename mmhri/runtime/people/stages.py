@@ -41,7 +41,7 @@ class StageSettings:
     Attributes:
         scene_size, pose_size: The sides of the two inputs.
         min_score: The finder reports nobody with a lower score.
-        min_confidence: A newcomer is a person when the two stages' scores multiply to this.
+        min_confidence: A newcomer is a person when the two stages' joint probability is this.
         sure_score: With this score from the finder, a bystander needs no pose to count.
         min_presence: Somebody who is followed is lost when the pose stage's score falls below this.
     """

@@ -96,7 +96,8 @@ class Tracker:
                 self.crowd.pose(track, frame)  # on a better crop, as the next frame would
 
     def _check_newcomers(self, frame: Frame) -> None:
-        newcomers = sorted(self.crowd.in_state(State.TENTATIVE), key=lambda track: -track.size)
+        newcomers = self.crowd.in_state(State.TENTATIVE)
+        newcomers.sort(key=lambda track: -track.score * track.size)  # the likely and near first
         for track in newcomers if frame.still else newcomers[:CHECKS_A_FRAME]:
             self._pose(track, frame)
 

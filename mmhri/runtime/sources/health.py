@@ -15,7 +15,7 @@ SAMPLES = (160, 120)  # the pixels that are looked at, across and down
 CELLS = (40, 30)  # each is the mean of 16 samples, which leaves a quarter of the sensor's noise
 # Grey levels, from 0 to 255. benchmarks/camera_health.py shows what they do to real pictures.
 DARKEST_HIGHLIGHTS = 28  # a little above a tenth of full light
-BLACK = 10  # a track can cling to a picture that is darker, but its joints are guesses
+BLACK = 14  # a track can cling to a picture that is darker, but its joints are guesses
 FAINTEST_EDGES = 12  # what a noisy sensor gives with nothing in view
 FAINTEST_CONTRAST = 0.2  # edges over highlights; COCO's flattest scene without people has 0.33
 # Seconds.

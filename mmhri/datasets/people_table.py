@@ -95,7 +95,7 @@ class People(NamedTuple):
                 if not size > 1:
                     size = max(sample["prominence"][place] / 2, 1)
                 facing = facing_label(keypoints, faces[place], size)
-                row = keypoints[:, :2], keypoints[:, 2], neck, size, facing
+                row: tuple = keypoints[:, :2], keypoints[:, 2], neck, size, facing
                 for column, value in zip(columns, row, strict=True):
                     column[picture, place] = value
         return cls(*(torch.from_numpy(column).to(device) for column in columns))

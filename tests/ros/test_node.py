@@ -21,7 +21,7 @@ IN_STEP = ("--lost-after", 0)
 @pytest.fixture(scope="module")
 def clip(ros, data):
     """Somebody raises a hand."""
-    return list(open_source(data / "iri_gesture/val/attention/S3_attention_2_4m_full.mp4"))
+    return list(open_source(data / "iri_gesture/val/attention/S3_attention_3_6m_full.mp4"))
 
 
 @pytest.fixture(scope="module")

@@ -85,6 +85,7 @@ class StreamScorer:
         self.table = np.zeros((2 * streaming.rows, columns), np.float32)
         self.end = 0  # the row after the newest
         self.owed = 0  # the newest rows, which have no memory yet
+        self.has_past = False
 
     def update(self, skeletons: Ticks, hands: Ticks, patience: int) -> Scores:
         """Give the scores of these ticks and of those that waited.
@@ -112,24 +113,29 @@ class StreamScorer:
             row[SKELETON_COLUMNS : layout.input_columns] = hands.ravel()
         self.end += 1
         self.owed += 1
-        if self.end == 1:
-            self._hold_first_pose()
+        if self.end == 1:  # as if the first pose had always been held
+            self.end = layout.rows
+            self.table[: self.end] = row
 
-    def _hold_first_pose(self) -> None:
-        """Fill the past as if the first pose had always been held. Each pass settles one layer."""
+    def _make_past(self) -> None:
+        """Give the first pose's rows their memory. Each pass settles one layer.
+
+        This waits for the first scores, since a first frame is slow enough with finding the person.
+        """
         layout = self.streaming
-        self.end = layout.rows
-        self.table[: self.end] = self.table[0]
         for _ in range(layout.depth):
-            memory = self._run()[-1, -layout.memory_columns :]
-            self.table[: self.end, layout.input_columns :] = memory
+            memory = self._run(layout.rows)[-1, -layout.memory_columns :]
+            self.table[: layout.rows, layout.input_columns :] = memory
+        self.has_past = True
 
-    def _run(self) -> np.ndarray:
-        return self.network(self.table[None, self.end - self.streaming.rows : self.end])[0]
+    def _run(self, end: int) -> np.ndarray:
+        return self.network(self.table[None, end - self.streaming.rows : end])[0]
 
     def _score(self) -> Scores:
         layout = self.streaming
-        outputs = self._run()[-self.owed :]  # (tick, scores and then memory)
+        if not self.has_past:
+            self._make_past()
+        outputs = self._run(self.end)[-self.owed :]  # (tick, scores and then memory)
         memory = outputs[:, -layout.memory_columns :]
         self.table[self.end - self.owed : self.end, layout.input_columns :] = memory
         self.owed = 0

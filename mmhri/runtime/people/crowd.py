@@ -48,9 +48,13 @@ class Crowd:
         return [other for other in known if other is not track and other.is_near(track, time)]
 
     def needs_a_look(self, frame: Frame, followed: Sequence[Track]) -> bool:
-        """Say whether the finder is due. ``followed`` are those who have a pose in every frame."""
+        """Say whether the finder is due. ``followed`` are those who have a pose in every frame.
+
+        A routine look waits for a frame that has needed no pose, for up to its interval again.
+        """
         settings, elapsed = self.settings, abs(frame.time - self.looked_at)
-        if self.scene is None or elapsed >= settings.idle_look_interval:
+        intervals = 2 if any(track.posed_at == frame.time for track in followed) else 1
+        if self.scene is None or elapsed >= intervals * settings.idle_look_interval:
             return True
         if elapsed < settings.close_look_interval:
             return False
@@ -63,8 +67,8 @@ class Crowd:
         missing = not visible or any(track.state is State.HIDDEN for track in followed)
         if passing or missing:
             return self.scene.differs_from(frame.color)
-        watched = [track.square for track in followed]
-        return elapsed >= settings.look_interval and self.scene.differs_from(frame.color, watched)
+        is_due = elapsed >= intervals * settings.look_interval
+        return is_due and self.scene.differs_from(frame.color, [track.square for track in followed])
 
     def look(self, frame: Frame) -> None:
         """Run the finder: move the tracks that it sees, hide the rest, and start new ones."""

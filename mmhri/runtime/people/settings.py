@@ -42,4 +42,4 @@ class TrackerSettings:
     close_look_interval: float = 0.12
     idle_look_interval: float = 1.5
     glance_interval: float = 0.1
-    still_interval: float = 0.3
+    still_interval: float = 0.5

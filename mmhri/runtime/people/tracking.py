@@ -6,16 +6,19 @@ import math
 
 from mmhri.runtime.engines.bundle import Bundle
 from mmhri.runtime.frames import Frame
+from mmhri.runtime.people.crops import Square
 from mmhri.runtime.people.crowd import Crowd
 from mmhri.runtime.people.hands import HandReader
 from mmhri.runtime.people.interactor import Attention
 from mmhri.runtime.people.papnet import PoseStages
 from mmhri.runtime.people.settings import TrackerSettings
 from mmhri.runtime.people.stages import PeopleStages, Stages
+from mmhri.runtime.people.stillness import Snapshot
 from mmhri.runtime.people.tracks import State, Track
 from mmhri.runtime.poses import Person, Pose
 
 CHECKS_A_FRAME = 2  # doubtful newcomers who get a pose in one frame of video
+HAND_CELLS = 8  # along the side of a hand's snapshot
 
 
 class Tracker:
@@ -77,9 +80,10 @@ class Tracker:
         looks = crowd.needs_a_look(frame, followed)
         if looks:
             crowd.look(frame)
-        self._check_newcomers(frame)
+        waiting = crowd.in_state(State.TENTATIVE)
+        self._check_newcomers(waiting, frame, has_time=not looks)
         interactor = self._choose(frame)
-        if not looks:
+        if not looks and not waiting:
             self._glance(frame)
         for track in self.posed - {interactor}:
             if track.state is State.VISIBLE and attention.admits(track, frame):
@@ -95,11 +99,13 @@ class Tracker:
             if frame.still and track.state is State.VISIBLE:
                 self.crowd.pose(track, frame)  # on a better crop, as the next frame would
 
-    def _check_newcomers(self, frame: Frame) -> None:
-        newcomers = self.crowd.in_state(State.TENTATIVE)
+    def _check_newcomers(self, newcomers: list[Track], frame: Frame, has_time: bool) -> None:
+        """Somebody who may be the nearest is checked at once. The others wait, one to a frame."""
         newcomers.sort(key=lambda track: -track.score * track.size)  # the likely and near first
-        for track in newcomers if frame.still else newcomers[:CHECKS_A_FRAME]:
-            self._pose(track, frame)
+        for rank, track in enumerate(newcomers if frame.still else newcomers[:CHECKS_A_FRAME]):
+            is_nearest = all(track.size > each.size for each in self.crowd.in_state(State.VISIBLE))
+            if frame.still or is_nearest or (has_time and rank == 0):
+                self._pose(track, frame)
 
     def _choose(self, frame: Frame) -> Track | None:
         """A pose may show that the chosen one is nobody, or has turned away, so choose again."""
@@ -127,13 +133,22 @@ class Tracker:
             self.glanced_at = frame.time
             self._pose(min(waiting, key=lambda track: track.posed_at), frame)
 
+    def _read_hands(self, track: Track, frame: Frame) -> None:
+        """Fingers that beckon or wave may move too little to call for a new pose."""
+        if self.hands is None:
+            return
+        color, is_fresh = frame.color, track.posed_at == frame.time
+        if is_fresh or any(each.differs_from(color) for each in track.hand_snapshots):
+            track.hands = self.hands.read(color, track.keypoints, frame.still, track.hands)
+            squares = [Square.around_box(hand.box) for hand in track.hands.values() if hand]
+            track.hand_snapshots = [Snapshot(color, square, HAND_CELLS) for square in squares]
+
     def _report(
         self, track: Track | None, frame: Frame, challenger: Pose | None = None
     ) -> Pose | None:
         if track is None or track.state is not State.VISIBLE or not track.is_posed:
             return None
-        if self.hands is not None and track.posed_at == frame.time:
-            track.hands = self.hands.read(frame.color, track.keypoints, frame.still, track.hands)
+        self._read_hands(track, frame)
         box = next(each.box for each in self.people if each.person == track.person)
         return Pose(
             track.person,

@@ -67,6 +67,7 @@ class Track:
         self.seen_at = self.measured_at = self.colors_at = time
         self.posed_at, self.is_posed = -math.inf, False
         self.hands: dict[str, Hand | None] = dict(left=None, right=None)
+        self.hand_snapshots: list[Snapshot] = []
         self.pixel_filter = OneEuroFilter(cutoff=1.5, gain=8.0)
         self.depth_filter = OneEuroFilter(cutoff=1.5, gain=6.0)
 

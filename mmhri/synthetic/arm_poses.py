@@ -24,6 +24,7 @@ FINGERS = slice(13, 18)  # how extended each is, from the thumb on
 OUTWARD, DOWN, FORWARD = np.eye(3)
 INWARD, UP, BACK = -np.eye(3)
 ELBOW_DOWN = (0.35, 1.0, -0.3)
+SETTLES = 0.5  # the share of held poses
 Rng = np.random.Generator
 Vector = Sequence[float]
 
@@ -99,8 +100,15 @@ def from_bones(upper: np.ndarray, fore: np.ndarray, grasp: np.ndarray) -> np.nda
 
 
 def held(rng: Rng, *poses: np.ndarray, evident: float = 0.0, shortest: float = 0.5) -> Act:
+    """Keep some arm poses. A real hand often lands beside its place, and then settles there."""
     length = frames(rng, shortest, 1.5) if rng.random() < 0.75 else frames(rng, 1.5, 4)
-    return Act([np.tile(each, (length, 1)) for each in poses], evident)
+    paths = [np.tile(each, (length, 1)) for each in poses]
+    if rng.random() < SETTLES:
+        seconds = np.arange(length)[:, None] / RATE
+        remaining = np.exp(-((seconds / rng.uniform(0.15, 0.5)) ** 2))
+        for path in paths:
+            path[:, WRIST] += remaining * rng.normal(0, (0.04, 0.02, 0.02))
+    return Act(paths, evident)
 
 
 def to_and_fro(rng: Rng, hertz: float, cycles: float) -> np.ndarray:

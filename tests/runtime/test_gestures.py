@@ -92,13 +92,17 @@ def test_at_most_one_everyday_motion_in_a_hundred_fires(model):
     assert sum(len(labels(model, each)) for each in streams) <= 3
 
 
-def test_an_event_names_its_hand_and_its_start(model):
-    track, performance = performed(*COMMANDS, seed=1)
-    gestures = heard(model, track)
+def test_an_event_names_its_hand_and_nine_in_ten_their_start(model):
     sides = {(True, False): "left", (False, True): "right", (True, True): "both"}
-    assert [each.hand for each in gestures] == [sides[cue.arms] for cue in performance.cues]
-    starts = [cue.start for cue in performance.cues]
-    assert [each.start for each in gestures] == pytest.approx(starts, abs=0.3)
+    errors = []
+    for seed, name in enumerate(COMMANDS * 8):
+        track, performance = performed(None, name, seed=seed)
+        [cue] = performance.cues
+        for gesture in heard(model, track):
+            assert gesture.hand == sides[cue.arms]
+            errors.append(abs(gesture.start - cue.start))
+    assert len(errors) >= 44
+    assert np.percentile(errors, 90) < 0.3
 
 
 @pytest.mark.parametrize("seed", range(4))

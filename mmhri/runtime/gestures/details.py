@@ -58,8 +58,9 @@ def motion_start(past: Sequence[Sighting], hand: str) -> float:
     """Give the last time at which the wrist rested somewhere else, or else the earliest time."""
     times = np.array([sighting.time for sighting in past])
     paths = _wrist_paths(past)[..., :2]  # depth is too noisy to tell rest by
-    earlier = np.searchsorted(times, times - STILL_FOR)
-    still = np.linalg.norm(paths - paths[earlier], axis=-1) < STILL_WITHIN  # (frame, arm)
+    # A hand that goes to and fro comes back to where it was, so look halfway too.
+    earlier = np.searchsorted(times, [times - STILL_FOR, times - STILL_FOR / 2])
+    still = np.linalg.norm(paths - paths[earlier], axis=-1).max(0) < STILL_WITHIN  # (frame, arm)
     elsewhere = np.linalg.norm(paths - paths[-1], axis=-1) > ELSEWHERE
     arms = [0, 1] if hand == "both" else [SIDES.index(hand)]
     rested = np.flatnonzero((still & elsewhere)[:, arms].all(1))

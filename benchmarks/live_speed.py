@@ -20,6 +20,7 @@ from mmhri.runtime import Frame, Pipeline, open_source
 
 MOVENET_SIZE = 192
 CROWD_DISTANCE = "_4m_"  # clips in which a person fits a third of the picture's width
+STANDING = f"static/*{CROWD_DISTANCE}*.mp4"
 
 
 def movenet(path: Path) -> Callable[[Frame], object]:
@@ -47,13 +48,14 @@ def costs(step: Callable[[Frame], object], frames: list[Frame]) -> list[tuple[fl
     return (1000 * np.diff(marks, axis=0)).tolist()
 
 
-def crowd(clips: list[list[Frame]], shown: int) -> list[Frame]:
-    """Lay the middles of six clips out in two rows, and blank all but ``shown`` of them."""
+def crowd(clip: list[Frame], others: list[list[Frame]]) -> list[Frame]:
+    """Lay the middles of up to six clips out in two rows. The others play to and fro."""
     frames = []
-    for moment in zip(*clips):
-        tiles = [frame.color[60:420, 160:480] * (i < shown) for i, frame in enumerate(moment)]
-        color = np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])])
-        frames.append(Frame(color, moment[0].time))
+    for index, frame in enumerate(clip):
+        moment = [frame, *((each + each[::-1])[index % (2 * len(each))] for each in others)]
+        tiles = [each.color[60:420, 160:480] for each in moment]
+        tiles += [np.zeros_like(tiles[0])] * (6 - len(tiles))
+        frames.append(Frame(np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])]), frame.time))
     return frames
 
 
@@ -71,7 +73,8 @@ def main() -> None:
     contenders = {name: pipeline.update for name, pipeline in pipelines.items()}
     if args.movenet:
         contenders["MoveNet"] = movenet(args.movenet)
-    times, far_clips, crowd_sizes = defaultdict(list), [], []
+    times, far_clips = defaultdict(list), []
+    standing = [list(open_source(path)) for path in sorted(args.videos.glob(STANDING))]
     for video in sorted(args.videos.rglob("*.mp4")):
         frames = list(open_source(video))
         for pipeline in pipelines.values():
@@ -80,10 +83,14 @@ def main() -> None:
             times[name] += costs(step, frames)
         far_clips += [frames] * (CROWD_DISTANCE in video.name)
         if len(far_clips) == 6:
-            for shown in (1, 6):
+            companies = {
+                "One in view": [],
+                "Six, of whom five stand by": (standing * 5)[:5],
+                "Six who all gesture": far_clips[1:],
+            }
+            for name, others in companies.items():
                 pipelines["default"].reset()
-                times[f"{shown} in view"] += costs(contenders["default"], crowd(far_clips, shown))
-            crowd_sizes.append(len(pipelines["default"].tracker.people))
+                times[name] += costs(contenders["default"], crowd(far_clips[0], others))
             far_clips = []
     for name, rows in times.items():
         cpu, wall = np.transpose(rows)
@@ -92,7 +99,6 @@ def main() -> None:
             f"99th percentile {np.percentile(cpu, 99):.2f}; wall-clock median "
             f"{np.median(wall):.2f}, 99th percentile {np.percentile(wall, 99):.2f}"
         )
-    print(f"People tracked at the end of each crowd: {crowd_sizes}")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 

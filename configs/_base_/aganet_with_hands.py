@@ -13,7 +13,7 @@ custom_hooks = [dict(type="FitDatasetHook"), dict(type="ClockScheduleHook", warm
 
 # 100 ticks is the backbone's context: 6, and twice the sum of its dilations.
 window = dict(type="CutWindow", length=100, context=100, speed=1.35, restart=0.15)
-labels = [dict(type="CoreTargets"), dict(type="PackWindow")]
+labels = [dict(type="CoreTargets", repeated=("wave", "come")), dict(type="PackWindow")]
 train_dataloader = dict(
     sampler=dict(type="InfiniteSampler", shuffle=True),
     collate_fn=dict(type="stack_windows"),

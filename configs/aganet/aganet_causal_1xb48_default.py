@@ -8,8 +8,9 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
-# Waves, come and thumbs must last 0.3 s, not 0.1: a hand on its way elsewhere can look like them.
-model = dict(trigger=dict(caps=[*[6] * 10, 18, 6, 18, 6, 18, 18]))
+# These must last 0.3 s, not 0.1: a hand on its way elsewhere can look like them.
+lasting = ("wave", "come", "thumbs_up", "thumbs_down")
+model = dict(trigger=dict(caps=[18 if name in lasting else 6 for name in classes]))
 train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 
@@ -81,7 +82,11 @@ utkinect = dict(
 
 # Made by tools/dataset_converters/extract_gesture_tracks.py.
 tracks = data_root + "/gesture_tracks"
-clips = dict(type="CommandClipDataset", data_root=tracks)
+clips = dict(
+    type="CommandClipDataset",
+    data_root=tracks,
+    needs_hands=("stop", "come", "thumbs_up", "thumbs_down"),
+)
 # A label, and the seconds after the arm's arrival from which it can be named.
 commands = {
     "iri/attention/": ("raise", 0.2),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from mmhri.runtime.gestures.clock import RATE
 from mmhri.runtime.gestures.skeletons import has_torso
 from mmhri.runtime.people.hands import SHAPES, SIDES
 from mmhri.runtime.people.joints import ELBOWS, HEAD, SEEN, SHOULDERS, WRISTS, body_size
-from mmhri.runtime.sources.skeleton_file import read_track
+from mmhri.runtime.sources.skeleton_file import Track, read_track
 from mmhri.synthetic.arm_poses import Rng, frames, glide
 
 RAISES = ("raise_left", "raise_right")
@@ -29,12 +29,15 @@ ABOVE_A_STOP = 0.3  # body sizes: a palm whose wrist is this far above the shoul
 class CommandClipDataset(StreamDataset):
     """Clips as skeleton files, each with one command or none, chosen by patterns on their paths.
 
+    A folder such as ``take2`` is no part of a path.
+
     Args:
         commands: For each pattern, a label and the seconds after the arm's arrival at which it can
             be named. ``raise`` gains the side of the arm that goes up.
         negatives: A pattern for the clips with no command.
         only: A pattern that every clip must match too, such as for some people.
         without: A pattern for clips to leave out.
+        needs_hands: A clip of one of these is left out if its hand was mostly not seen.
     """
 
     def __init__(
@@ -43,16 +46,17 @@ class CommandClipDataset(StreamDataset):
         negatives: str | None = None,
         only: str = "",
         without: str | None = None,
+        needs_hands: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         self.commands, self.negatives = commands or {}, negatives
-        self.only, self.without = only, without
+        self.only, self.without, self.needs_hands = only, without, needs_hands
         super().__init__(**kwargs)
 
     def recordings(self) -> Iterator[Recording]:
         root = existing(self.data_root)
         for path in sorted(root.rglob("*.npz")):
-            name = path.relative_to(root).with_suffix("").as_posix()
+            name = re.sub(r"take\d+/", "", path.relative_to(root).with_suffix("").as_posix())
             if not re.search(self.only, name) or (self.without and re.search(self.without, name)):
                 continue
             commands = [each for key, each in self.commands.items() if re.search(key, name)]
@@ -63,7 +67,13 @@ class CommandClipDataset(StreamDataset):
                 continue
             seen = tracks.with_somebody(track)
             spans = [tracks.command_span(label, seen, delay) for label, delay in commands[:1]]
-            yield Recording(name, name, track.times, track.skeletons, spans, track.hands)
+            if all(self._can_be_told(span, track) for span in spans):
+                yield Recording(name, name, track.times, track.skeletons, spans, track.hands)
+
+    def _can_be_told(self, span: Span, track: Track) -> bool:
+        during = (track.times >= span.evident) & (track.times <= span.released)
+        seen = track.hands[during, :, hand_features.SEEN].any(1)
+        return span.label not in self.needs_hands or 2 * seen.sum() > len(seen)
 
 
 @DATASETS.register_module()
@@ -85,7 +95,7 @@ class StillPoseDataset(StreamDataset):
 
     def recordings(self) -> Iterator[Recording]:
         rng = np.random.default_rng(0)
-        for path in sorted(existing(self.data_root).glob("*.npz")):
+        for path in sorted(existing(self.data_root).rglob("*.npz")):
             track, shape = read_track(path), self.shapes.get(path.stem)
             for row in np.flatnonzero(has_torso(track.skeletons)):
                 skeleton, hands = track.skeletons[row], track.hands[row]

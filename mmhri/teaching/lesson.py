@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from multiprocessing import get_start_method
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -96,6 +97,7 @@ class _Lesson:
     def config(self, examples: list[Example], steps: int, held: Sequence[Example] = ()) -> Config:
         cfg = load_config(CONFIG)
         cfg.work_dir = str(self.folder)
+        cfg.env_cfg.mp_cfg.mp_start_method = get_start_method()  # or mmengine would change it
         cfg.model.cls_head.num_classes = len(self.classes)
         cfg.train_cfg.max_iters = max(steps, 1)
         own, everyday = cfg.train_dataloader.dataset.datasets

@@ -10,6 +10,7 @@ from mmhri.runtime.people import joints
 from mmhri.runtime.people.settings import TrackerSettings
 from mmhri.runtime.people.stages import Sighting, StageSettings
 from mmhri.runtime.people.tracking import Tracker
+from mmhri.runtime.poses import Hand
 
 BODY = np.array([[0, -0.4], [0, 0], [0.35, 0], [-0.35, 0], [0.4, 0.5], [-0.4, 0.5],
                  [0.4, 1], [-0.4, 1], [0.2, 1], [-0.2, 1]])  # fmt: skip
@@ -118,6 +119,51 @@ def test_six_moving_people_get_at_most_twice_the_runs_of_one():
         return play.stage.looks + play.stage.poses
 
     assert runs(6) <= 2 * runs(1)
+
+
+def test_small_doubtful_newcomers_wait_for_a_frame_that_has_time():
+    play, runs = Play(), []
+    doubtful = [Actor(x, 50, score=0.6, presence=1) for x in (80, 200, 560)]
+    for step in range(30):
+        before = play.stage.looks + play.stage.poses
+        play.step([*doubtful, Actor(380 + 8 * (step % 2), 100)])
+        runs.append(play.stage.looks + play.stage.poses - before)
+    assert len(play.tracker.people) == 4
+    assert max(runs) == 2
+
+
+def test_they_are_found_too_when_every_frame_needs_a_look():
+    play = Play(look_interval=0, close_look_interval=0, idle_look_interval=0)
+    play.ids([[Actor(80, 50, score=0.6, presence=1), Actor(380, 100)]] * 3)
+    assert len(play.tracker.people) == 2
+
+
+def test_a_large_doubtful_newcomer_is_checked_at_once():
+    pose = Play().step([Actor(150, 50), Actor(450, 100, score=0.7, presence=1)])
+    assert pose.keypoints[joints.NECK, 0] == 450
+
+
+def test_fingers_that_move_on_a_still_arm_are_read_without_a_new_pose():
+    class Reader:
+        reads = 0
+
+        def read(self, *_):
+            self.reads += 1
+            return dict(left=None, right=Hand(None, 1.0, np.array([234, 150, 254, 170])))
+
+    stage, reader, actor = Stage(), Reader(), Actor(300, raised=True)
+    stage.actors, tracker = [actor], Tracker(stage, hands=reader)
+
+    def runs(time, finger):
+        color = np.full((480, 640, 3), 110, np.uint8)
+        actor.paint(color, np.zeros((480, 640)))
+        color[157:163, 241:246] = finger
+        before = np.array([stage.poses, reader.reads])
+        tracker.update(Frame(color, time))
+        return ([stage.poses, reader.reads] - before).tolist()
+
+    assert [runs(0.03 * step, 255) for step in range(4)][-1] == [0, 0]
+    assert runs(0.12, 220) == [0, 1]
 
 
 def test_two_equal_people_do_not_swap():

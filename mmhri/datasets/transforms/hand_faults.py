@@ -23,6 +23,7 @@ UNREADABLE = np.zeros(COLUMNS, np.float32)
 UNREADABLE[SHAPE], UNREADABLE[EXTENSIONS] = 0.02, (0.55, 0.8, 0.68, 0.58, 0.6)
 UNREADABLE[hand_features.AXIS], UNREADABLE[hand_features.FOREFINGER] = (0, -0.35), (0, -0.2)
 LOOSENESS = (0.75, 1.7)  # of a box, which differs between hand models
+MISREAD = 0.2  # how often the thumb and forefinger are wrong throughout, as from the side
 
 
 def _flicker(rng: Rng, length: int) -> np.ndarray:
@@ -74,6 +75,8 @@ class HandFaults(BaseTransform):
         hands[..., SIZE] *= rng.uniform(*LOOSENESS)
         hands[..., OFFSET] *= 1 - doubt * rng.uniform(0, 0.6)
         hands += (0.25 + doubt) * ERRORS * _flicker(rng, len(hands))
+        if rng.random() < MISREAD:
+            hands[..., EXTENSIONS.start : EXTENSIONS.start + 2] += rng.normal(0, 0.4, 2)
         hands[..., : EXTENSIONS.stop] = hands[..., : EXTENSIONS.stop].clip(0, 1)
         return dict(results, hands=hands * seen[..., None])
 

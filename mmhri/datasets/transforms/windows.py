@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from mmaction.structures import ActionDataSample
@@ -17,6 +19,7 @@ from mmhri.synthetic.motion import wander
 
 ARM_LEAD = 10  # ticks before a gesture can be named, from which its arm counts as acting
 ARM_MARGIN = 10
+STROKE = 18  # ticks in which a hand that waves or beckons goes there and back
 
 
 @TRANSFORMS.register_module()
@@ -100,10 +103,14 @@ class CoreTargets(BaseTransform):
 
     The ``margin`` ticks on either side are not scored, since the part's ends are a judgement.
     ``arm_targets`` say which arm is at work on a gesture.
+
+    Args:
+        repeated: Gestures that go to and fro. In a stream that begins in the middle of one, it is
+            not scored until a stroke could be seen, so that the model does not learn to guess.
     """
 
-    def __init__(self, margin: int = 3) -> None:
-        self.margin = margin
+    def __init__(self, margin: int = 3, repeated: Sequence[str] = ()) -> None:
+        self.margin, self.repeated = margin, repeated
 
     def transform(self, results: dict) -> dict:
         positions = results["positions"]
@@ -116,6 +123,9 @@ class CoreTargets(BaseTransform):
             outside = np.maximum(first - positions, positions - last)
             targets[outside <= self.margin, label] = UNKNOWN
             targets[outside <= 0, label] = 1
+            if results["classes"][label] in self.repeated:
+                too_soon = positions < results["past_positions"][0] + STROKE
+                targets[too_soon & (outside <= 0), label] = UNKNOWN
             outside = np.maximum(first - ARM_LEAD - positions, positions - last)
             arm_targets[outside <= ARM_MARGIN] = UNKNOWN
             arm_targets[outside <= 0] = arms

@@ -23,8 +23,9 @@ class TrackerSettings:
         hold: How long somebody who has made a gesture stays the interactor, however far they are.
         listen_for: How long a bystander who raises a hand is listened to.
         look_interval: Between runs of the finder, while something moves apart from the interactor.
-        close_look_interval: The same while somebody is missing, or people are passing each other.
+            It waits for a frame in which they are still, for up to as long again.
         idle_look_interval: The same while nothing else moves.
+        close_look_interval: Between its runs while somebody is missing, or people pass each other.
         glance_interval: Between poses of bystanders. Those who face the camera take turns.
         still_interval: The longest that a pose stands for somebody who does not move.
     """

@@ -77,11 +77,12 @@ class Tracker:
         ]
         for track in followed:
             self._pose(track, frame)
+        overdue = bool(crowd.in_state(State.TENTATIVE))
         looks = crowd.needs_a_look(frame, followed)
         if looks:
             crowd.look(frame)
         waiting = crowd.in_state(State.TENTATIVE)
-        self._check_newcomers(waiting, frame, has_time=not looks)
+        self._check_newcomers(waiting, frame, has_time=overdue or not looks)
         interactor = self._choose(frame)
         if not looks and not waiting:
             self._glance(frame)

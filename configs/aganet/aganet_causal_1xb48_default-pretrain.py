@@ -10,4 +10,4 @@ train_dataloader = dict(
         counts=[5000, 700, 300, 150, 100],
     ),
 )
-train_cfg = dict(max_iters=2000)
+train_cfg = dict(max_iters=1500, val_interval=1500)

@@ -11,7 +11,7 @@ classes = [
 # These must last 0.3 s, not 0.1: a hand on its way elsewhere can look like them.
 lasting = ("wave", "come", "thumbs_up", "thumbs_down")
 model = dict(trigger=dict(caps=[18 if name in lasting else 6 for name in classes]))
-train_cfg = dict(by_epoch=False, max_iters=2500, val_interval=2500)
+train_cfg = dict(by_epoch=False, max_iters=4000, val_interval=4000)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 
 people = [

@@ -11,12 +11,14 @@ from mmhri.datasets.streams import Recording, Span, StreamDataset
 from mmhri.datasets.tracks import looked_at
 from mmhri.registry import DATASETS
 from mmhri.runtime.gestures.clock import RATE
+from mmhri.runtime.gestures.hand_features import PALM
 from mmhri.runtime.people.joints import ELBOWS, HIPS, NECK, SHOULDERS, WRISTS
 from mmhri.synthetic import hand, motion
 from mmhri.synthetic.arm_paths import GESTURES
 from mmhri.synthetic.arm_poses import FOREARM, UPPER_ARM, Rng
 
 MOTIONS_A_STREAM = 5
+PALM_TILT = slice(PALM.start, PALM.start + 2)  # x and y
 UPRIGHT = 0.9  # the cosine of the most that a borrowed torso may lean
 
 
@@ -58,6 +60,8 @@ class GeneratedGestureDataset(StreamDataset):
             # The hands are not turned with the viewpoint later on, so they are turned here.
             hand_poses = motion.turned_hands(hand_poses, motion.rotation(*rng.normal(0, 0.12, 3)))
             hands = hand.features(hand_poses) * looked_at(xyz, rng.normal(0, 0.08))[..., None]
+            # The hand stage tells a palm from a back far better than it reads a tilt.
+            hands[..., PALM_TILT] *= rng.uniform(0.3, 1) ** 3
             spans = [Span(*cue) for cue in cues if self.labelled]
             times = np.arange(len(xyz)) / RATE
             yield Recording(f"generated {seed}", str(seed), times, skeletons, spans, hands)

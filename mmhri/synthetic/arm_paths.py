@@ -12,6 +12,7 @@ from mmhri.synthetic.arm_poses import (
     DOWN,
     FINGERS,
     FORWARD,
+    INWARD,
     OUTWARD,
     PALM,
     RATE,
@@ -105,19 +106,19 @@ def circle(rng: Rng) -> Act:
 def wave(rng: Rng) -> Act:
     """From the elbow, from the wrist alone, or with the whole arm as from far away."""
     grasp = hand(rng, (0.9,) * 5, FORWARD)
-    style = rng.choice(["elbow", "wrist", "shoulder"], p=[0.55, 0.2, 0.25])
-    hertz = rng.uniform(0.6, 1.4) if style == "shoulder" else rng.uniform(1.3, 3.2)
+    style = rng.choice(["elbow", "wrist", "shoulder"], p=[0.5, 0.3, 0.2])
+    hertz = rng.uniform(0.6, 1.4) if style == "shoulder" else rng.uniform(0.9, 3.0)
     sway = rng.choice([-1, 1]) * (2 * to_and_fro(rng, hertz, rng.uniform(2, 2 + 1.5 * hertz)) - 1)
     if style == "shoulder":
         lift = rng.uniform(20, 55) + rng.uniform(20, 48) * sway
         upper = toward(lift, 10)
         fore = toward(lift + rng.uniform(5, 30) + rng.uniform(0, 20) * sway, 10)
         return Act(one_or_both(rng, from_bones(upper, fore, grasp), 0.4), 0.6 / hertz)
-    degrees = rng.uniform(10, 35) if style == "elbow" else rng.uniform(3, 8)
+    degrees = rng.uniform(8, 35) if style == "elbow" else rng.uniform(1, 8)
     upper = toward(rng.uniform(-65, 50) + rng.uniform(0, 0.25) * degrees * sway, rng.uniform(5, 65))
     fore = toward(rng.uniform(70, 100) + degrees * sway, 0) + rng.uniform(0, 0.5) * FORWARD
     path = from_bones(upper, fore, grasp)
-    flick = rng.uniform(0, 0.4) if style == "elbow" else rng.uniform(0.35, 0.7)
+    flick = rng.uniform(0, 0.4) if style == "elbow" else rng.uniform(0.25, 0.7)
     path[:, AXIS] -= flick * sway[:, None] * OUTWARD
     return Act(one_or_both(rng, path, 0.1), 0.6 / hertz)
 
@@ -135,10 +136,23 @@ def stop(rng: Rng) -> Act:
     return Act(one_or_both(rng, path, 0.15), -0.08)
 
 
+def _upright_beckon(rng: Rng, fold: np.ndarray) -> np.ndarray:
+    """A hand before the chest shows its back and curls, on a wrist that may hardly move."""
+    grasp = hand(rng, OPEN, BACK, UP + rng.uniform(0.1, 0.9) * INWARD)
+    wrist = rng.uniform((-0.12, 0.0, 0.22), (0.08, 0.2, 0.42))
+    path = np.tile(pose(rng, wrist, 0.01, grasp=grasp), (len(fold), 1))
+    path[:, WRIST] += fold[:, None] * rng.uniform(0, 0.09) * (UP + BACK)
+    path[:, AXIS] += fold[:, None] * rng.uniform(0.1, 0.8) * (BACK + 0.6 * DOWN)
+    path[:, FINGERS][:, 1:] *= 1 - rng.uniform(0.3, 0.8) * fold[:, None]
+    return path
+
+
 def come(rng: Rng) -> Act:
     """The forearm, the hand or the fingers fold toward the body, with the palm up."""
-    hertz = rng.uniform(0.9, 2.8)
+    hertz = rng.uniform(0.8, 2.6)
     fold = to_and_fro(rng, hertz, rng.uniform(1.5, 2 + hertz))
+    if rng.random() < 0.4:
+        return Act(one_or_both(rng, _upright_beckon(rng, fold), 0.25), 0.7 / hertz)
     degrees = rng.uniform(25, 75) if rng.random() < 0.7 else rng.uniform(4, 20)
     lift = rng.uniform(-10, 75 - degrees) + degrees * fold
     turn = rng.uniform(55, 125) + rng.uniform(0, 0.6) * degrees * fold

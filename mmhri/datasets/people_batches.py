@@ -30,7 +30,6 @@ from mmhri.runtime.people.crops import TORSO_WIDENING
 LABELS = ("everybody", "subject", "none")
 SMALLEST_SUBJECT = 18  # the body size, in its picture's pixels, of somebody worth a pose crop
 SHARP_SUBJECT = 80  # smaller people make blurred crops, and are drawn less often
-NEAR_SIZES = (0.2, 0.7)  # of somebody who is close to the camera, as shares of the scene's side
 LABELLING_BATCH = 32
 PROPOSED_CROPS, PROPOSED_MISSES = 0.2, 0.8  # the shares that a finder places, if there is one
 
@@ -84,8 +83,6 @@ class PeopleBatches:
             subject or none, and has its shares of the ``scenes``, of the ``crops`` on a person,
             and of the ``misses``, which are crops of anything else.
         scenes: Pictures in a batch for the finder. With 0, only the pose stage learns.
-        crops: Crops on a person in a batch. With 0, only the finder learns.
-        near: The share of scenes that show one of their people as if close to the camera.
         distortion: The strength of ``poorly_filmed``.
         distort_every: Only one picture in this many is distorted, which spares a CPU.
         jitter: Scales how far crops turn and zoom, and how often they are covered or cut off.
@@ -102,9 +99,8 @@ class PeopleBatches:
         distortion: float = 1.0,
         distort_every: int = 1,
         jitter: float = 1.0,
-        near: float = 0.0,
     ) -> None:
-        self.distort_every, self.jitter, self.near = distort_every, jitter, near
+        self.distort_every, self.jitter = distort_every, jitter
         self.scene_size, self.crop_size, self.distortion = scene_size, crop_size, distortion
         self.counts = dict(scenes=scenes, crops=crops, misses=misses)
         self.sources, self.device = sources, torch.device(get_device())
@@ -203,10 +199,7 @@ class PeopleBatches:
 
     @torch.no_grad()
     def __getitem__(self, index: int) -> dict[str, Any]:
-        return dict(
-            scenes=self._scenes() if self.counts["scenes"] else None,
-            crops=self._crops() if self.counts["crops"] else None,
-        )
+        return dict(scenes=self._scenes() if self.counts["scenes"] else None, crops=self._crops())
 
     def _draw(self, kind: str, count: int) -> Tensor:
         return torch.multinomial(self.weights[kind], count, replacement=True)
@@ -237,11 +230,6 @@ class PeopleBatches:
         side = sizes.amax(1) * zoom.exp()
         slack = (sizes - side[:, None]).abs() / 2 + 0.08 * side[:, None]
         centre = sizes / 2 + slack * self._uniform(-1, 1, count, 2)
-        largest = self.people.at(pictures, 0)
-        near = (self._uniform(0, 1, count) < self.near) & (largest.size >= SHARP_SUBJECT / 2)
-        side = torch.where(near, largest.size / self._uniform(*NEAR_SIZES, count), side)
-        by_the_neck = largest.neck + side[:, None] * self._uniform(-0.3, 0.3, count, 2)
-        centre = torch.where(near[:, None], by_the_neck, centre)
         flip = self._uniform(0, 1, count) < 0.5
         return Views.of(pictures, centre, side, self._angles(count, 8), flip, self.scene_size), flip
 

@@ -120,11 +120,9 @@ class PeopleNet(BaseModel):
         optim_wrapper.update_params(loss)
         return logged
 
-    def loss(self, scenes: Scenes | None, crops: Crops | None) -> dict[str, Tensor]:
-        named = dict(
-            finder={} if scenes is None else self._finder_loss(scenes),
-            pose={} if crops is None else self._pose_loss(crops),
-        )
+    def loss(self, scenes: Scenes | None, crops: Crops) -> dict[str, Tensor]:
+        finder = {} if scenes is None else self._finder_loss(scenes)
+        named = dict(finder=finder, pose=self._pose_loss(crops))
         return {f"{stage}.{k}": v for stage, losses in named.items() for k, v in losses.items()}
 
     def _finder_loss(self, scenes: Scenes) -> dict[str, Tensor]:

@@ -154,10 +154,11 @@ def main() -> None:
     parser.add_argument("--split", choices=["train", "val"], default="val")
     parser.add_argument("--pose-model", default="default")
     parser.add_argument("--backend", default="auto", help="name one to run video in FP32")
+    parser.add_argument("--no-require-facing", action="store_true", help="choose the nearest")
     parser.add_argument("--mediapipe-python", help="also score MediaPipe on COCO, with this Python")
     args = parser.parse_args()
     tracker = Tracker.from_bundle(Bundle.load(args.pose_model, "pose"), args.backend, threads=1)
-    tracker.hands = None
+    tracker.hands, tracker.settings.require_facing = None, not args.no_require_facing
     coco(tracker, args.data, args.split, args.mediapipe_python)
     empty_scenes(tracker, args.data, args.split)
     iri(tracker, args.data, args.split)

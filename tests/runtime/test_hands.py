@@ -82,6 +82,15 @@ def test_a_hand_that_the_first_crop_cuts_is_whole_in_the_next():
     assert reader.read(color, keypoints, still=True)["right"].box == pytest.approx(hand, abs=2)
 
 
+def test_a_box_that_missed_most_of_the_hand_grows_back_at_once():
+    hand, keypoints = (160, 40, 220, 115), person(**RAISED)
+    reader = reader_of(BrightSpot())
+    part = reader.read(picture((180, 80, 205, 105)), keypoints)
+    assert reader.read(picture(hand), keypoints, previous=part)["right"].box == pytest.approx(
+        hand, abs=2.5
+    )
+
+
 def test_the_crop_follows_an_arm_that_jumps():
     reader = reader_of(BrightSpot())
     before = reader.read(picture((160, 40, 220, 115)), person(**RAISED))

@@ -68,6 +68,14 @@ class Arm(NamedTuple):
         x, y = (self.wrist[:2] + HAND_PAST_WRIST * self.body * heading).tolist()
         return Square(x, y, SEARCH_SIDE * self.body)
 
+    def close_square(self, box: np.ndarray) -> Square:
+        """Frame a hand's box, but no less than a whole hand of this body.
+
+        Otherwise a box that misses the thumb would give a crop that cuts it off for good.
+        """
+        x, y, length = Square.around_box(box, 1.0)
+        return Square(x, y, CLOSE_WIDENING * max(length, HAND_LENGTH * self.body))
+
     def distance_to(self, box: np.ndarray) -> float:
         """Give the bodies between a box's centre and where this arm puts its hand."""
         expected, actual = self.search_square(), Square.around_box(box)
@@ -80,9 +88,6 @@ class Sighting(NamedTuple):
     presence: float
     box: np.ndarray
     features: np.ndarray
-
-    def close_square(self) -> Square:
-        return Square.around_box(self.box, CLOSE_WIDENING)
 
 
 def cut_crop(color: np.ndarray, square: Square, size: int) -> np.ndarray:
@@ -166,7 +171,7 @@ class HandReader:
         if last is None:
             return self.look(color, square) if arm.wrist[2] >= joints.SEEN else None
         if arm.distance_to(last.box) < REACH / 2:
-            square = Square.around_box(last.box, CLOSE_WIDENING)
+            square = arm.close_square(last.box)
         return self.look(color, square)
 
     def _study(self, color: np.ndarray, arm: Arm) -> Sighting | None:
@@ -176,7 +181,7 @@ class HandReader:
             return None
         sighting = self.look(color, square, careful=True)
         for _ in range(STILL_LOOKS):
-            sighting = self.look(color, sighting.close_square(), careful=True)
+            sighting = self.look(color, arm.close_square(sighting.box), careful=True)
         return sighting
 
     def _is_worth_a_look(self, color: np.ndarray, square: Square) -> bool:

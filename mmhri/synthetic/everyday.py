@@ -8,6 +8,7 @@ import numpy as np
 
 from mmhri.synthetic.arm_poses import (
     AXIS,
+    BACK,
     DOWN,
     FORWARD,
     INWARD,
@@ -154,6 +155,24 @@ def show_other_shape(rng: Rng) -> Act:
     return held(rng, pose(rng, wrist, 0.01, grasp=grasp))
 
 
+def wag_finger(rng: Rng) -> Act:
+    """A forefinger that says no, which is neither a wave nor a beckon."""
+    grasp = hand(rng, FOREFINGER, palm=(rng.uniform(-1, 0), 0, 1), axis=UP)
+    sway = 2 * to_and_fro(rng, rng.uniform(1.2, 3), rng.uniform(2, 5))[:, None] - 1
+    wrist = rng.uniform((-0.12, -0.02, 0.22), (0.1, 0.2, 0.42))
+    path = np.tile(pose(rng, wrist, 0.01, grasp=grasp), (len(sway), 1))
+    path[:, WRIST] += sway * rng.uniform(0, 0.05) * OUTWARD
+    path[:, AXIS] += sway * rng.uniform(0.15, 0.5) * OUTWARD
+    return Act([path])
+
+
+def look_at_hand(rng: Rng) -> Act:
+    """A hand that is where a beckoning one would be, but keeps still."""
+    grasp = hand(rng, (OPEN, RELAXED, GRIP)[rng.integers(3)], BACK, UP + rng.random() * INWARD)
+    wrist = rng.uniform((-0.12, 0.0, 0.22), (0.08, 0.2, 0.42))
+    return held(rng, pose(rng, wrist, 0.01, grasp=grasp))
+
+
 def shoo(rng: Rng) -> Act:
     """A hand that pats the air or flicks something away, with its palm down: not a beckon."""
     grasp = hand(rng, OPEN, palm=(0, 1, -0.2), axis=FORWARD + 0.3 * INWARD)
@@ -167,5 +186,5 @@ def shoo(rng: Rng) -> Act:
 OTHER_MOTIONS: list[Callable[[Rng], Act]] = [
     *[touch_head] * 3,
     *[hold_something, reach, talk, show_other_shape, stretch] * 2,
-    eat, fold_arms, work, clap, shrug, exercise, shoo,
+    eat, fold_arms, work, clap, shrug, exercise, shoo, wag_finger, look_at_hand,
 ]  # fmt: skip

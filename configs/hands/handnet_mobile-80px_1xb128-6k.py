@@ -10,5 +10,5 @@ pipeline = [
 ]
 train_dataloader = val_dataloader = test_dataloader = dict(dataset=dict(pipeline=pipeline))
 model = dict(pretrained=False, dropout=0.1)
-train_cfg = dict(max_iters=10_000, val_interval=2500)
-default_hooks = dict(checkpoint=dict(interval=1000))
+train_cfg = dict(max_iters=6400, val_interval=6400)
+default_hooks = dict(checkpoint=dict(interval=500))

@@ -122,14 +122,12 @@ def test_six_moving_people_get_at_most_twice_the_runs_of_one():
 
 
 def test_small_doubtful_newcomers_wait_for_a_frame_that_has_time():
-    play, runs = Play(), []
-    doubtful = [Actor(x, 50, score=0.6, presence=1) for x in (80, 200, 560)]
-    for step in range(30):
-        before = play.stage.looks + play.stage.poses
-        play.step([*doubtful, Actor(380 + 8 * (step % 2), 100)])
-        runs.append(play.stage.looks + play.stage.poses - before)
+    play = Play()
+    actors = [*(Actor(x, 50, score=0.6, presence=1) for x in (80, 200, 560)), Actor(380, 100)]
+    play.step(actors)
+    assert (play.stage.looks, play.stage.poses) == (1, 1)
+    play.ids([actors] * 2)
     assert len(play.tracker.people) == 4
-    assert max(runs) == 2
 
 
 def test_they_are_found_too_when_every_frame_needs_a_look():

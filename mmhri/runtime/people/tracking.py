@@ -101,11 +101,11 @@ class Tracker:
                 self.crowd.pose(track, frame)  # on a better crop, as the next frame would
 
     def _check_newcomers(self, newcomers: list[Track], frame: Frame, has_time: bool) -> None:
-        """Somebody who may be the nearest is checked at once. The others wait, one to a frame."""
+        """Somebody who may be the nearest is checked at once, and the others after the look."""
         newcomers.sort(key=lambda track: -track.score * track.size)  # the likely and near first
-        for rank, track in enumerate(newcomers if frame.still else newcomers[:CHECKS_A_FRAME]):
+        for track in newcomers if frame.still else newcomers[:CHECKS_A_FRAME]:
             is_nearest = all(track.size > each.size for each in self.crowd.in_state(State.VISIBLE))
-            if frame.still or is_nearest or (has_time and rank == 0):
+            if frame.still or is_nearest or has_time:
                 self._pose(track, frame)
 
     def _choose(self, frame: Frame) -> Track | None:

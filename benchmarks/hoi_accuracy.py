@@ -24,8 +24,7 @@ from mmhri.runtime.interactions.detector import (
     InteractionDetector,
     load_detector,
 )
-from mmhri.runtime.interactions.interactor import body_box, interactors_own
-from mmhri.runtime.interactions.views import View
+from mmhri.runtime.interactions.interactor import interactors_own, interactors_view
 from mmhri.runtime.outputs.json_lines import json_lines
 from mmhri.runtime.outputs.records import hoi_record
 
@@ -71,7 +70,7 @@ def interactors_truth(truth: TripletTable, poses: Sequence[Pose | None]) -> Trip
 def one_look(detector: InteractionDetector, picture: np.ndarray, pose: Pose | None) -> list:
     if pose is None:
         return []
-    view = View.around(body_box(pose.keypoints, picture.shape), picture.shape)
+    view = interactors_view(pose.keypoints, picture.shape)
     found = detector.within(picture, view, LOWEST_SCORE)
     return interactors_own(found, pose.keypoints, pose.box)
 

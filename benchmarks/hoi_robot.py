@@ -14,8 +14,7 @@ from tqdm import tqdm
 from mmhri.runtime import Frame, Pipeline, open_source
 from mmhri.runtime.files import pictures_in, read_image
 from mmhri.runtime.interactions.detector import load_detector
-from mmhri.runtime.interactions.interactor import body_box
-from mmhri.runtime.interactions.views import View
+from mmhri.runtime.interactions.interactor import interactors_view
 from mmhri.runtime.interactions.watcher import STILL_GOING
 
 EMPTY_SHAPES = ("palm", "fist", "like", "call", "ok")
@@ -58,7 +57,7 @@ def looks(data: Path, models: list[str], backend: str) -> None:
     """Time one look on one thread, with the models taking turns."""
     frames = _frames(data)[:16]
     pose = Pipeline().update(Frame(frames[0], still=True)).pose
-    view = View.around(body_box(pose.keypoints, frames[0].shape), frames[0].shape)
+    view = interactors_view(pose.keypoints, frames[0].shape)
     detectors = {model: load_detector(model, backend, threads=1) for model in models}
     seconds: dict[str, list[float]] = {model: [] for model in models}
     for color in frames:

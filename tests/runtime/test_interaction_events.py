@@ -94,7 +94,7 @@ def test_looks_are_around_the_whole_person_and_every_other_is_mirrored():
         watcher.update(index, Frame(np.zeros((720, 1280, 3), np.uint8), index), pose)
     assert [view.mirrored for view in views] == [False, True, False]
     assert views[0].shows(np.array([HER, CUP])).tolist() == [1, 1]
-    assert views[0].sides.max() < 1.6 * (HER[3] - HER[1])
+    assert views[0].sides.max() < 3 * (HER[3] - HER[1])
 
 
 @pytest.mark.parametrize(

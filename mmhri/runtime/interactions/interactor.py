@@ -9,6 +9,7 @@ import numpy as np
 from mmhri.runtime.frames import Frame
 from mmhri.runtime.interactions.boxes import paired_iou
 from mmhri.runtime.interactions.detector import Interaction
+from mmhri.runtime.interactions.views import View
 from mmhri.runtime.people.crops import upper_body_box
 from mmhri.runtime.people.joints import ELBOWS, HEAD, HIPS, NECK, SEEN, TORSO, WRISTS, body_size
 
@@ -16,6 +17,9 @@ from mmhri.runtime.people.joints import ELBOWS, HEAD, HIPS, NECK, SEEN, TORSO, W
 LEGS, ABOVE_NOSE = 1.7, 0.3
 GRASP = 0.25  # the farthest that a hand's centre is from the box of what it holds
 PAST_WRIST = 0.3  # a hand's centre, in forearms
+
+# As views.REACH. It is a stream's only view, so it must hold a thrown ball, skis or a screen too.
+SURROUNDINGS = (1.0, 0.7)
 
 BOX_SLACK = 0.05  # of its sides: how far a joint may lie outside its person's box
 TORSO_INSIDE = 0.8  # the share of the torso's joints that must lie in the box: all but one
@@ -37,6 +41,10 @@ def body_box(keypoints: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     feet_in_line = hips + LEGS * (hips - xy[NECK])  # for somebody who lies or leans
     points = np.vstack([xy, crown, feet_below, feet_in_line]).clip(0, (shape[1], shape[0]))
     return np.concatenate([points.min(0), points.max(0)])
+
+
+def interactors_view(keypoints: np.ndarray, shape: Sequence[int], mirrored: bool = False) -> View:
+    return View.around(body_box(keypoints, shape), shape, mirrored, SURROUNDINGS)
 
 
 def interactors_own(

@@ -28,10 +28,16 @@ class View(NamedTuple):
         return cls(0, 0, shape[1], shape[0])
 
     @classmethod
-    def around(cls, person: np.ndarray, shape: Sequence[int], mirrored: bool = False) -> View:
+    def around(
+        cls,
+        person: np.ndarray,
+        shape: Sequence[int],
+        mirrored: bool = False,
+        reach: tuple[float, float] = REACH,
+    ) -> View:
         """Give a square that holds a person's reach, moved or cut to lie inside the picture."""
         picture = np.array([shape[1], shape[0]])
-        low, high = _reach(person, shape)
+        low, high = _reach(person, shape, reach)
         sides = np.minimum(max(*(high - low), SMALLEST_SIDE), picture).round()
         corner = ((low + high - sides) / 2).round().clip(0, picture - sides)
         left, top, right, bottom = map(int, (*corner, *(corner + sides)))
@@ -72,10 +78,12 @@ def _mirrored(shares: np.ndarray) -> np.ndarray:
     return np.stack([1 - right, top, 1 - left, bottom], 1)
 
 
-def _reach(person: np.ndarray, shape: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+def _reach(
+    person: np.ndarray, shape: Sequence[int], reach: tuple[float, float] = REACH
+) -> tuple[np.ndarray, np.ndarray]:
     """Give the two corners of what a person can reach, within the picture."""
     picture = np.array([shape[1], shape[0]])
-    margin = np.array(REACH) * (person[2:] - person[:2]).max()
+    margin = np.array(reach) * (person[2:] - person[:2]).max()
     return (person[:2] - margin).clip(0, picture), (person[2:] + margin).clip(0, picture)
 
 

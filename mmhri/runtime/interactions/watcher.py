@@ -25,9 +25,9 @@ from mmhri.runtime.interactions.detector import (
     load_detector,
 )
 from mmhri.runtime.interactions.interactor import (
-    body_box,
     hand_on,
     interactors_own,
+    interactors_view,
     object_position,
 )
 from mmhri.runtime.interactions.views import View
@@ -126,8 +126,7 @@ class InteractionWatcher:
 
     def _start_look(self, frame: Frame, keypoints: np.ndarray, box: np.ndarray) -> Future:
         # Every other look is at a mirror image, so that two in a row seldom share a mistake.
-        shape = frame.color.shape
-        view = View.around(body_box(keypoints, shape), shape, mirrored=self.looks % 2 == 1)
+        view = interactors_view(keypoints, frame.color.shape, mirrored=self.looks % 2 == 1)
         self.looks += 1
         # The caller may reuse its buffers while the worker reads them.
         depth = None if frame.depth is None else frame.depth.copy()

@@ -25,7 +25,7 @@ def model():
 def performed(label, person=1, facing=0.9):
     """Give the poses, at 30 frames a second, of somebody who makes one gesture."""
     xyz, _ = motion.perform(np.random.default_rng(3), [label], gap=(0.8, 1.0))
-    keypoints = np.dstack([200 * xyz[..., :2] + (320, 200), np.full(xyz.shape[:2], 0.9)])
+    keypoints = np.dstack([200 * xyz[..., :2] + (400 * person, 200), np.full(xyz.shape[:2], 0.9)])
     return [Pose(person, each, None, None, facing) for each in keypoints]
 
 
@@ -74,5 +74,13 @@ def test_an_arm_that_is_not_seen_fires_nothing(model):
 def test_a_challenger_is_heard_only_for_a_call_and_then_has_the_floor(model, label, wins):
     challenger = performed(label, person=2)
     assert heard(model, challenger) == [(2, label, 2)]
-    resting = [replace(challenger[0], person=1)] * len(challenger)
+    resting = performed(label)[:1] * len(challenger)
     assert heard(model, resting, challenger) == [(2, label, 2)] * wins
+
+
+def test_a_challenger_cannot_call_with_the_interactors_hand(model):
+    challenger, resting = performed("raise_left", person=2), performed("raise_left")[0]
+    interactor = [replace(resting, keypoints=resting.keypoints.copy()) for _ in challenger]
+    for ours, theirs in zip(interactor, challenger):
+        ours.keypoints[joints.RIGHT_WRIST] = theirs.keypoints[joints.LEFT_WRIST]
+    assert 2 not in [person for person, *_ in heard(model, interactor, challenger)]

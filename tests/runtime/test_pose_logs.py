@@ -134,7 +134,7 @@ def test_a_challenger_with_hands_takes_over_from_one_who_holds_a_gesture(
     highest = int(raising[:, joints.LEFT_WRIST, 1].argmin())
     moments = np.arange(2 * len(raising))
     holder = raising[moments.clip(0, highest)]
-    latecomer = raising[(moments - len(raising)).clip(0, None)]
+    latecomer = raising[(moments - len(raising)).clip(0, None)] + (1, 0, 0, 0)
 
     def pose(person, skeleton, challenger=None):
         keypoints = np.column_stack([LENS.project(skeleton[:, :3]), np.ones(10)])

@@ -18,6 +18,7 @@ CALLS = frozenset({"raise_left", "raise_right", "wave", "stop"})  # these win a 
 ARMS = dict(
     left=[joints.LEFT_ELBOW, joints.LEFT_WRIST], right=[joints.RIGHT_ELBOW, joints.RIGHT_WRIST]
 )
+SAME_WRIST = 0.25  # body sizes
 REMEMBERED_FOR = 30.0  # seconds for which a former interactor's held pose cannot fire again
 
 
@@ -66,6 +67,21 @@ def may_fire(pose: Pose, hand: str, require_facing: bool) -> bool:
     return faces and arms_seen and joints.is_upright(pose.keypoints[:, :2])
 
 
+def without_borrowed_arms(speaker: Speaker, other: Pose) -> Speaker:
+    """Leave out an arm whose wrist is another person's, as a crop can hold both people."""
+    if speaker.pose.keypoints is None or other.keypoints is None:
+        return speaker
+    wrists, others = speaker.pose.keypoints[joints.WRISTS], other.keypoints[joints.WRISTS]
+    others = others[others[:, 2] >= joints.SEEN]
+    gaps = np.linalg.norm(wrists[:, None, :2] - others[:, :2], axis=-1)  # (own arm, other's arm)
+    is_own = (gaps > SAME_WRIST * joints.body_size(other.keypoints[:, :2])).all(1)
+    skeleton = speaker.skeleton.copy()
+    for arm in (joints.ELBOWS, joints.WRISTS):
+        skeleton[arm] *= is_own[:, None]
+    hands = None if speaker.hands is None else speaker.hands * is_own[:, None]
+    return Speaker(speaker.pose, skeleton, hands)
+
+
 class Listener:
     """Recognises the interactor's gestures, and a challenger's call for attention.
 
@@ -88,6 +104,8 @@ class Listener:
         if interactor is not None:
             self._hear(time, interactor, heard, is_challenger=False)
         if challenger is not None:
+            if interactor is not None:
+                challenger = without_borrowed_arms(challenger, interactor.pose)
             self._hear(time, challenger, heard, is_challenger=True)
         for person, ear in list(self.ears.items()):
             silence = abs(time - ear.fed_at)

@@ -8,9 +8,9 @@ classes = [
     "push_left", "push_right", "circle_left", "circle_right", "cross_hands",
     "wave", "stop", "come", "point", "thumbs_up", "thumbs_down",
 ]  # fmt: skip
-# These must last 0.3 s, not 0.1: a hand on its way elsewhere can look like them.
-lasting = ("wave", "come", "thumbs_up", "thumbs_down")
-model = dict(trigger=dict(caps=[18 if name in lasting else 6 for name in classes]))
+# A gesture fires after half of its cap in ticks. An arm on its way elsewhere can look like these.
+longer_caps = dict(point=12, wave=18, come=18, thumbs_up=18, thumbs_down=18)
+model = dict(trigger=dict(caps=[longer_caps.get(name, 6) for name in classes]))
 train_cfg = dict(by_epoch=False, max_iters=4000, val_interval=4000)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=1000))
 

@@ -40,7 +40,6 @@ def test_it_does_nothing_unless_told(obey, data):
     assert obey(data / "iri_gesture/val/static/S3_static_2_4m_full.mp4") == []
 
 
-@pytest.mark.xfail(reason="a known fault: this hand is taken for a wave on its way up")
 def test_it_does_nothing_for_a_raised_hand(obey, data):
     assert obey(data / "iri_gesture/val/attention/S3_attention_2_4m_full.mp4") == []
 

@@ -33,12 +33,5 @@ def test_every_raised_hand_is_reported_once_and_standing_still_is_not(mmhri, dat
     clips = data / "iri_gesture/val"
     raised = sorted(clips.glob("attention/*.mp4"))
     events = mmhri("run", *raised, *clips.glob("static/*.mp4")).lines
-    raises = [event for event in events if event["label"].startswith("raise_")]
-    assert [event["source"] for event in raises] == [str(clip) for clip in raised]
-    assert {event["source"] for event in events} == set(map(str, raised))
-
-
-@pytest.mark.xfail(reason="a known fault: one hand is taken for a wave on its way up")
-def test_a_raised_hand_fires_nothing_else(mmhri, data):
-    events = mmhri("run", *(data / "iri_gesture/val").glob("attention/*.mp4")).lines
-    assert all(event["label"].startswith("raise_") for event in events)
+    assert [event["source"] for event in events] == [str(clip) for clip in raised]
+    assert {event["label"] for event in events} <= {"raise_left", "raise_right"}

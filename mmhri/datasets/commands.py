@@ -73,7 +73,7 @@ class CommandClipDataset(StreamDataset):
     def _can_be_told(self, span: Span, track: Track) -> bool:
         during = (track.times >= span.evident) & (track.times <= span.released)
         seen = track.hands[during, :, hand_features.SEEN].any(1)
-        return span.label not in self.needs_hands or 2 * seen.sum() > len(seen)
+        return span.label not in self.needs_hands or 2 * int(seen.sum()) > len(seen)
 
 
 @DATASETS.register_module()

@@ -136,6 +136,13 @@ def test_they_are_found_too_when_every_frame_needs_a_look():
     assert len(play.tracker.people) == 2
 
 
+@pytest.mark.parametrize(("x", "score", "count"), [(355, 0.4, 1), (355, 0.6, 2), (450, 0.4, 2)])
+def test_a_faint_figure_on_somebody_is_not_another_person(x, score, count):
+    play, faint = Play(), Actor(x, 45, score=score, presence=1, shirt=BLUE)
+    play.ids([[Actor(300, 100), faint]] * 5)
+    assert len(play.tracker.people) == count
+
+
 def test_a_large_doubtful_newcomer_is_checked_at_once():
     pose = Play().step([Actor(150, 50), Actor(450, 100, score=0.7, presence=1)])
     assert pose.keypoints[joints.NECK, 0] == 450

@@ -16,6 +16,8 @@ from mmhri.runtime.people.tracks import State, Track
 SCENE_CELLS, CROP_CELLS = 48, 24  # along the side of a snapshot
 SETTLED = 0.04  # a crop has settled once it moves by less than this share of its side
 SAME_PLACE = 0.3  # body sizes between necks, within which only one person can be seen
+OVERLAPPING = 0.7  # body sizes from a neck, within which a crop shows that person too
+SURE_IN_A_CROWD = 0.45  # the finder's score that a newcomer needs there
 
 
 class Crowd:
@@ -123,6 +125,9 @@ class Crowd:
 
     def pose(self, track: Track, frame: Frame) -> None:
         """Bring a track's joints up to date. It is VISIBLE afterwards if that succeeds."""
+        if track.state is State.TENTATIVE and not frame.still and self._is_an_echo(track):
+            track.state = State.GONE
+            return
         if self._is_still(track, frame):
             track.stay(frame.time)
             return
@@ -140,6 +145,16 @@ class Crowd:
         drift = max(abs(now - before) for now, before in zip(track.square, square))
         settled = was_posed and drift < SETTLED * square.side
         track.snapshot = Snapshot(frame.color, square, CROP_CELLS) if settled else None
+
+    def _is_an_echo(self, newcomer: Track) -> bool:
+        """On somebody's arm or chest the pose stage sees them, so it cannot vouch for another.
+
+        In video, a real neighbour has another chance at each look. In a photograph they have none.
+        """
+        return newcomer.score < SURE_IN_A_CROWD and any(
+            abs(track.neck - newcomer.neck) < OVERLAPPING * track.size
+            for track in self.in_state(State.VISIBLE)
+        )
 
     def _is_still(self, track: Track, frame: Frame) -> bool:
         if frame.still or track.snapshot is None or track.state is not State.VISIBLE:

@@ -19,7 +19,7 @@ Models:
     Results:
       - Task: Online gesture recognition
         Dataset: UTD-MHAD, subjects 5 and 6
-        Metrics: {Trigger F1: 98.1}
+        Metrics: {Trigger F1: 98.7}
   - Name: aganet_causal_1xb32-30e_msrc12
     In Collection: AGANet
     Config: configs/aganet/aganet_causal_1xb32-30e_msrc12.py

@@ -1,4 +1,5 @@
-# The shipped hand stage, for a CPU: a smaller crop, fewer trained layers, and gentler augmentation.
+# The shipped hand stage's first run, for a CPU: a smaller crop, fewer trained layers, and gentler
+# augmentation.
 _base_ = "handnet_mobile_1xb512-12k.py"
 
 size = 80

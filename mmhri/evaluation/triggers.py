@@ -160,7 +160,7 @@ def fit_trigger_to_peaks(
         for stream in streams
         for start, end in stream.spans.clip(0)
     ]
-    threshold = float(np.interp(np.percentile(peaks or [1], 25), (0.85, 1), (0.3, 0.6)))
+    threshold = float(np.interp(np.percentile(peaks or [1], 25), (0.85, 1), (0.45, 0.6)))
     return replace(settings, threshold=round(threshold, 2), caps=[cap] * len(settings.caps))
 
 

@@ -11,6 +11,8 @@ from mmhri.cli import main
 
 # A shell starts background jobs with SIGINT ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):  # as nohup does with this one
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def _folder_named_by(variable):

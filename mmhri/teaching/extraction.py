@@ -25,7 +25,7 @@ from mmhri.runtime.sources import open_source
 from mmhri.runtime.sources.skeleton_file import Track, read_track, write_skeletons
 from mmhri.runtime.stream_checks import StreamChecks
 
-CACHE_VERSION = 2  # raise it when the same recording and model would give another track
+CACHE_VERSION = 3  # raise it when the same recording and model would give another track
 
 
 def tracked(

@@ -203,6 +203,8 @@ def test_openvino_agrees_with_onnx_runtime(exported, family, rng):
         for each in onnx.load_from_string(graph).graph.input:
             kind = each.type.tensor_type
             values = rng.uniform(50, 96, [dim.dim_value for dim in kind.shape.dim])
+            if family == "aganet":
+                values /= 100  # its inputs are metres and probabilities, not pixels
             inputs.append(values.astype(helper.tensor_dtype_to_np_dtype(kind.elem_type)))
         actual, expected = (load_engine(graph, b)(*inputs) for b in ("openvino", "onnxruntime"))
         for ours, theirs in zip(actual, expected, strict=True):
